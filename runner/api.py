@@ -12,23 +12,23 @@ from anyio.from_thread import start_blocking_portal
 
 from maze_mcp.errors import MazeError
 from maze_mcp.games import make_level
+from runner.agent.run import Run
 from runner.bench import DEFAULT_CONCURRENCY
 from runner.bench.cache import default_folder
 from runner.bench.cases import Choice
-from runner.bench.exports import write_report
+from runner.bench.executors import close_models
 from runner.bench.folder import BenchFolder
 from runner.bench.harness import Conduct, Harness, Watcher
 from runner.bench.planning import make_plan
-from runner.bench.venue import close_models
+from runner.bench.report.exports import write_report
 from runner.context.base import Strategy
-from runner.folder import RunFolder, new_run_path
 from runner.models import open_model
 from runner.models.base import Model, ModelOptions
+from runner.models.pricing import find_price, parse_price
 from runner.pictures import write_pictures
-from runner.pricing import find_price, parse_price
-from runner.result import result_of
-from runner.run import Run
 from runner.settings import RunSettings
+from runner.trace.folder import RunFolder, new_run_path
+from runner.trace.result import result_of
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from maze_mcp.errors import MazeError
-from runner.environment import public_url
+from runner.env_vars import public_url
 from runner.models.base import ModelOptions
 
 DEFAULT_WINDOW = 200_000

@@ -10,17 +10,17 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.apps import EXTENSION_ID
 
 from maze_mcp import __version__
-from maze_mcp.database import StoreError
 from maze_mcp.errors import MazeError
 from maze_mcp.games import level_type
 from maze_mcp.games.ice.pack import load_levels
 from maze_mcp.server import prompts, view
-from maze_mcp.server.hall import Hall
 from maze_mcp.server.limits import Limits
+from maze_mcp.server.pool import Hall
 from maze_mcp.server.resources import Resources
 from maze_mcp.server.schema import Tool
 from maze_mcp.server.tools import Toolbox
 from maze_mcp.store import Store, Transport
+from maze_mcp.store.database import StoreError
 
 SERVER_FAULT = {"maze-mcp/fault": "server"}
 """The `_meta` of a tool error that the player did not cause."""

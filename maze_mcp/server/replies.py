@@ -8,7 +8,7 @@ from mcp_types import ImageContent
 
 from maze_mcp.games.base import Level, Play
 from maze_mcp.grid import Cell
-from maze_mcp.server.sitting import Sitting
+from maze_mcp.server.stored_episode import Sitting
 
 # Some clients cut the middle out of a longer reply.
 LONGEST_TEXT = 10 * 1024

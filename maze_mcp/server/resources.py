@@ -12,7 +12,7 @@ from mcp.server.apps import APP_MIME_TYPE
 from maze_mcp.errors import MazeError
 from maze_mcp.games.ice.pack import Pack
 from maze_mcp.server import replies, view
-from maze_mcp.server.hall import Hall
+from maze_mcp.server.pool import Hall
 from maze_mcp.server.tools import game_types
 
 LEVELS = "maze://levels"

@@ -11,9 +11,9 @@ from maze_mcp.games.base import Level
 from maze_mcp.games.ice.pack import Pack, Rotation
 from maze_mcp.params import Param, read_arguments
 from maze_mcp.server import replies, view
-from maze_mcp.server.hall import BIG_CELLS, Hall
+from maze_mcp.server.pool import BIG_CELLS, Hall
 from maze_mcp.server.schema import Arguments, Reply, Tool, merged_params
-from maze_mcp.server.sitting import Sitting
+from maze_mcp.server.stored_episode import Sitting
 
 ANSWER = Param("answer", "string", "Your whole answer, in the form that the maze's prompt asks for.", required=True)
 FORMAT = Param("format", "string", "Text (the default) or an image.", choices=("ascii", "png"))

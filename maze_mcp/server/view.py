@@ -6,7 +6,7 @@ from mcp.server import ServerRequestContext
 from mcp.server.apps import client_supports_apps
 
 from maze_mcp.server.replies import compact
-from maze_mcp.server.sitting import Sitting
+from maze_mcp.server.stored_episode import Sitting
 
 URI = "ui://maze-mcp/view.html"
 OPENS_VIEW = {"ui": {"resourceUri": URI}, "ui/resourceUri": URI}  # Some hosts read only the older, flat key.

@@ -5,15 +5,15 @@ from typing import Any, Protocol
 
 import anyio
 
-from runner.asking import Answered, Asker
+from runner.agent.asking import Answered, Asker
+from runner.agent.throttle import Ticket, is_rate_limit
 from runner.bench.cache import Keys
-from runner.bench.throttle import Ticket, is_rate_limit
-from runner.budget import Budget
-from runner.environment import redact
-from runner.events import Failed
+from runner.env_vars import redact
 from runner.messages import Reply, Request
 from runner.models.base import Model, ModelError
+from runner.models.budget import Budget
 from runner.models.retry import wait_before_retry
+from runner.trace.events import Failed
 
 MOST_EXCUSED = 8
 """Rate limits that one request may meet in a crowd before they count against its retries."""

@@ -10,14 +10,14 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from maze_mcp.database import Database, StoreError
 from maze_mcp.errors import MazeError
+from maze_mcp.store.database import Database, StoreError
 from runner.bench.plan import Job
-from runner.environment import setting
-from runner.events import Consulted
+from runner.env_vars import setting
 from runner.messages import Message, Reply, Request, shared_prefix
 from runner.models.base import Model
-from runner.trace import decode_event, encode_event
+from runner.trace.events import Consulted
+from runner.trace.file import decode_event, encode_event
 
 CACHE_FORMAT = 1
 CACHE_FILE = "replies.db"

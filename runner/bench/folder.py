@@ -12,10 +12,10 @@ from maze_mcp.games import level_type
 from maze_mcp.params import read_arguments
 from maze_mcp.textfiles import read_text, write_atomically
 from runner.bench.plan import PLAN_FORMAT, Job, Plan, differences
-from runner.environment import redact
-from runner.events import Event
-from runner.folder import TRACE, RunFolder
-from runner.trace import read_trace
+from runner.env_vars import redact
+from runner.trace.events import Event
+from runner.trace.file import read_trace
+from runner.trace.folder import TRACE, RunFolder
 
 PLAN, EPISODES, LOCK = "bench.json", "episodes", ".lock"
 RESULTS_JSON, RESULTS_CSV, HEAT_MAP, PAGE = "results.json", "results.csv", "heatmap.png", "report.html"

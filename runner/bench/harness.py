@@ -9,21 +9,21 @@ import anyio
 
 from maze_mcp.errors import MazeError
 from maze_mcp.games import level_type
+from runner.agent.mcp_client import ServerError
+from runner.agent.throttle import Throttle
 from runner.bench import DEFAULT_CONCURRENCY
 from runner.bench.asking import Commons
 from runner.bench.cache import ReplyCache
+from runner.bench.executors import OutsideAgents, Venue, open_here
 from runner.bench.folder import BenchFolder, past_events
 from runner.bench.plan import Job, Plan
-from runner.bench.report import Report, of_one_benchmark
+from runner.bench.report.summary import Report, of_one_benchmark
 from runner.bench.scores import Score, score_job, stored_scores
-from runner.bench.throttle import Throttle
-from runner.bench.venue import OutsideAgents, Venue, open_here
-from runner.budget import Budget
-from runner.client import ServerError
-from runner.events import Event
-from runner.folder import RunFolder
 from runner.models.base import Model, ModelOptions
-from runner.state import RunState
+from runner.models.budget import Budget
+from runner.trace.events import Event
+from runner.trace.folder import RunFolder
+from runner.trace.state import RunState
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Harness:
         if self.plan.settings.agent:
             return nullcontext(OutsideAgents())
         if self.conduct.ray:
-            from runner.bench.cluster.driver import open_cluster
+            from runner.bench.ray.driver import open_cluster
 
             return open_cluster(
                 self.conduct.ray, self.conduct, list(self.models), self.plan.settings.server, watcher.warn

@@ -6,6 +6,7 @@ from statistics import median
 from maze_mcp.errors import MazeError
 from maze_mcp.games import level_type, make_level
 from maze_mcp.games.base import Level
+from runner.agent.forecast import reference_load
 from runner.bench.cases import (
     DEFAULT_MAZES_PER_SIZE,
     Choice,
@@ -17,7 +18,6 @@ from runner.bench.cases import (
     size_of,
 )
 from runner.bench.plan import Case
-from runner.forecast import reference_load
 
 TOLERANCE = 0.15
 DRAWS_PER_MAZE = 60

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from maze_mcp.errors import MazeError
 from maze_mcp.games import make_level
+from runner.agent.forecast import forecast
+from runner.agent.overflow import choose_window
+from runner.agent.run import Run
 from runner.bench.cases import Choice, pick_cases
 from runner.bench.plan import Arm, Job, Plan
-from runner.forecast import forecast
-from runner.limits import choose_window
 from runner.models.base import Model
-from runner.run import Run
 from runner.settings import DEFAULT_WINDOW, RunSettings
 
 

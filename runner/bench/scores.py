@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from maze_mcp.scene import Scene
+from runner.agent.outcomes import ending_by_verdict
 from runner.bench.folder import BenchFolder, past_events
 from runner.bench.plan import Job
-from runner.events import Cause
-from runner.folder import RunFolder
 from runner.messages import Usage
-from runner.outcomes import ending_by_verdict
-from runner.pictures.story import Story
-from runner.result import result_of
+from runner.pictures.play_summary import Story
 from runner.settings import RunSettings
-from runner.state import RunState
+from runner.trace.events import Cause
+from runner.trace.folder import RunFolder
+from runner.trace.result import result_of
+from runner.trace.state import RunState
 
 NOT_STARTED = "not_started"
 FILL_BANDS = 10

@@ -28,12 +28,12 @@ COMMANDS = {
     "openenv": "runner.cli.openenv:openenv",
 }
 ALIASES = {
-    "generate-example": "runner.cli.aliases.examples:generate_example",
-    "solve-example": "runner.cli.aliases.examples:solve_example",
-    "run-benchmark": "runner.cli.aliases.benchmarks:run_benchmark",
-    "mazebench": "runner.cli.aliases.benchmarks:mazebench",
-    "rollout": "runner.cli.aliases.rollouts:rollout",
-    "rollout-gif": "runner.cli.aliases.rollouts:rollout_gif",
+    "generate-example": "runner.compat.examples:generate_example",
+    "solve-example": "runner.compat.examples:solve_example",
+    "run-benchmark": "runner.compat.benchmarks:run_benchmark",
+    "mazebench": "runner.compat.benchmarks:mazebench",
+    "rollout": "runner.compat.rollouts:rollout",
+    "rollout-gif": "runner.compat.rollouts:rollout_gif",
 }
 
 

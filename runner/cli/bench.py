@@ -104,7 +104,7 @@ def bench(
     from runner.bench.harness import Conduct
     from runner.bench.planning import make_plan
     from runner.cli.benching import Wishes, open_models, run_plan, show_forecast
-    from runner.pricing import parse_price
+    from runner.models.pricing import parse_price
 
     if agent and (model or server or strategy or context_window or ray or dry_run):
         raise MazeError(

@@ -19,19 +19,19 @@ from rich.text import Text
 
 from maze_mcp.errors import MazeError
 from maze_mcp.textfiles import write_atomically
-from runner.bench import tables
 from runner.bench.folder import HEAT_MAP, PAGE, RESULTS_CSV, RESULTS_JSON
 from runner.bench.harness import Harness, Watcher
-from runner.bench.heatmap import heat_map
 from runner.bench.plan import Arm, Job, Plan
-from runner.bench.players import SCRIPT_MARK, label_of
-from runner.bench.report import Report, episodes
+from runner.bench.report import tables
+from runner.bench.report.heatmap import heat_map
+from runner.bench.report.players import SCRIPT_MARK, label_of
+from runner.bench.report.summary import Report, episodes
 from runner.bench.scores import Score
 from runner.cli.display import BAR_WIDTH, SECONDS_BETWEEN_LINES
 from runner.cli.output import printable, say, show, show_json
-from runner.events import Event, Failed, Replied, Started
 from runner.models.base import Model
-from runner.pricing import dollars
+from runner.models.pricing import dollars
+from runner.trace.events import Event, Failed, Replied, Started
 
 _MOST_COMPLAINTS = 10
 _MOST_GROUPS = 8

@@ -9,25 +9,25 @@ from pathlib import Path
 import typer
 
 from maze_mcp.errors import MazeError
+from runner.agent.mcp_client import ServerError
 from runner.bench.cache import default_folder
-from runner.bench.exports import write_report
+from runner.bench.executors import close_models
 from runner.bench.folder import BenchFolder
 from runner.bench.harness import Conduct, Harness, is_script
 from runner.bench.plan import Plan
 from runner.bench.planning import outlooks
-from runner.bench.report import Report, episodes
-from runner.bench.tables import Table
-from runner.bench.venue import close_models
+from runner.bench.report.exports import write_report
+from runner.bench.report.summary import Report, episodes
+from runner.bench.report.tables import Table
 from runner.cli.bench_display import Progress, arm_labels, check_picture_name, show_plot, show_report, show_table
 from runner.cli.consent import get_consent, may_cost_money
 from runner.cli.output import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_UNEXPECTED_OUTCOME, say, show, show_json
 from runner.cli.playing import check_expectation, on_interrupt, run_interruptibly
-from runner.client import ServerError
-from runner.folder import new_run_path
-from runner.logs import logging_to
 from runner.models import default_model_name, open_model
 from runner.models.base import Model, ModelOptions
-from runner.pricing import dollars
+from runner.models.pricing import dollars
+from runner.trace.folder import new_run_path
+from runner.trace.logs import logging_to
 
 _FORECAST_BASIS = "if no call is wasted, and nothing comes from the reply cache"
 

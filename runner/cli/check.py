@@ -22,7 +22,7 @@ def run_check(model: str | None, base_url: str | None, server: str | None, *, as
     """Prints what it found. Raises typer.Exit where something failed, and MazeError for a bad name or no key."""
     import anyio
 
-    from runner.checks import check_model, check_server
+    from runner.agent.checks import check_model, check_server
     from runner.models import DEFAULT_SCRIPT, default_model_name, open_model
     from runner.models.base import ModelOptions
 

@@ -26,8 +26,8 @@ def connect(
 ) -> None:
     """Print or write the configuration that gives an MCP client the mazes."""
     from maze_mcp.games.ice.pack import load_levels
-    from runner.clients.config import merged, write_config
-    from runner.clients.table import CLIENTS, SERVER_NAME, find_client, server_entry
+    from runner.client_setup.config import merged, write_config
+    from runner.client_setup.table import CLIENTS, SERVER_NAME, find_client, server_entry
 
     chosen = find_client(client)
     if bundle:
@@ -58,7 +58,7 @@ def connect(
 
 def _make_bundle(path: Path, as_json: bool) -> None:
     from maze_mcp.textfiles import write_atomically
-    from runner.clients.bundle import bundle_bytes
+    from runner.client_setup.bundle import bundle_bytes
 
     if path.suffix != ".mcpb":
         raise MazeError(f"A bundle's name must end in .mcpb, and {path} does not.")

@@ -5,7 +5,7 @@ import sys
 from maze_mcp.errors import MazeError
 from runner.cli.output import say
 from runner.models.base import Model
-from runner.pricing import dollars, find_price
+from runner.models.pricing import dollars, find_price
 
 
 def announce_script(model: Model, *, named: bool) -> None:

@@ -11,9 +11,9 @@ from rich.text import Text
 
 from runner.cli.output import printable, say
 from runner.context.meter import WARNING_SHARE
-from runner.events import Called, Event, Replied
-from runner.pricing import dollars
-from runner.state import RunState
+from runner.models.pricing import dollars
+from runner.trace.events import Called, Event, Replied
+from runner.trace.state import RunState
 
 SECONDS_BETWEEN_LINES = 10
 BAR_WIDTH = 60

@@ -11,7 +11,7 @@ import typer
 from maze_mcp.errors import MazeError
 from runner.cli.options import Json
 from runner.cli.output import say, show, show_json
-from runner.environment import setting
+from runner.env_vars import setting
 
 if TYPE_CHECKING:
     from maze_mcp.store import Record, Store

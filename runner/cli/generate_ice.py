@@ -88,7 +88,7 @@ def _executor(cores: int | None, ray: str | None) -> "Iterator[Executor]":
     if ray is None:
         yield on_cores(cores)
     else:
-        from runner.bench.cluster import ray_executor
+        from runner.bench.ray import ray_executor
 
         with ray_executor(ray) as executor:
             yield executor

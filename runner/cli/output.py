@@ -5,7 +5,7 @@ import re
 import sys
 from typing import Any
 
-from runner.environment import redact
+from runner.env_vars import redact
 
 EXIT_FAILED = 1
 EXIT_USAGE = 2

@@ -14,13 +14,13 @@ import typer
 from maze_mcp.errors import MazeError
 from runner.cli.display import Display, context_line, spend_line
 from runner.cli.output import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_UNEXPECTED_OUTCOME, say, show, show_json
-from runner.events import Event, Outcome
-from runner.folder import PICTURES, RunFolder
-from runner.logs import RunLog, logging_to
-from runner.naming import player_name
-from runner.recorder import Listener
-from runner.result import result_of
-from runner.state import RunState
+from runner.trace.events import Event, Outcome
+from runner.trace.folder import PICTURES, RunFolder
+from runner.trace.logs import RunLog, logging_to
+from runner.trace.naming import player_name
+from runner.trace.recorder import Listener
+from runner.trace.result import result_of
+from runner.trace.state import RunState
 
 _RESUME_FLAGS = {
     "cancelled": "",

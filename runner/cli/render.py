@@ -10,7 +10,7 @@ from runner.cli import options as o
 from runner.cli.output import show
 
 if TYPE_CHECKING:
-    from runner.pictures.story import Story
+    from runner.pictures.play_summary import Story
 
 _SNIFFED_BYTES = 64
 
@@ -26,10 +26,10 @@ def render(
     """Draw a run, a maze file, a rollout file or a stored episode."""
     from maze_mcp.draw.image import png_bytes
     from maze_mcp.textfiles import read_text, write_atomically
-    from runner.folder import TRACE
+    from runner.compat.rollout.records import is_rollout
+    from runner.compat.rollout.render import render_rollout
     from runner.pictures.maze import film, still
-    from runner.rollout.records import is_rollout
-    from runner.rollout.render import render_rollout
+    from runner.trace.folder import TRACE
 
     kind = output.suffix.lower()
     if kind not in (".png", ".gif"):
@@ -65,9 +65,9 @@ def _starts_as_a_trace(path: Path) -> bool:
 
 
 def _run(trace: Path) -> "Story":
-    from runner.pictures.story import Story
-    from runner.state import RunState
-    from runner.trace import read_trace
+    from runner.pictures.play_summary import Story
+    from runner.trace.file import read_trace
+    from runner.trace.state import RunState
 
     return Story.of_run(RunState.from_events(read_trace(trace)))
 
@@ -75,7 +75,7 @@ def _run(trace: Path) -> "Story":
 def _stored_episode(handle: str, path: Path | None) -> "Story":
     from maze_mcp.games import make_level
     from maze_mcp.store import Store
-    from runner.pictures.story import Story
+    from runner.pictures.play_summary import Story
 
     with Store(path) as store:
         return Story.of_journal(make_level(**store.spec(handle)), store.entries(handle))
@@ -83,7 +83,7 @@ def _stored_episode(handle: str, path: Path | None) -> "Story":
 
 def _maze_file(path: Path, text: str, game: str | None, level_index: int | None, solution: bool) -> "Story":
     from runner.cli.levels import level_from_text
-    from runner.pictures.story import Story
+    from runner.pictures.play_summary import Story
 
     level = level_from_text(path, text, game, level_index=level_index)
     best = level.solution() if solution else None

@@ -19,10 +19,10 @@ def report(
     as_json: o.Json = False,
 ) -> None:
     """Make tables and report.html from stored runs, judged afresh. No model is called."""
-    from runner.bench.exports import write_report
-    from runner.bench.report import read_report
+    from runner.bench.report.exports import write_report
+    from runner.bench.report.summary import read_report
     from runner.cli.bench_display import check_picture_name, show_plot, show_report
-    from runner.folder import new_run_path
+    from runner.trace.folder import new_run_path
 
     check_picture_name(plot_save)
     made = read_report(folders)

@@ -11,10 +11,10 @@ from runner.cli import options as o
 from runner.cli.output import say
 
 if TYPE_CHECKING:
-    from runner.folder import RunFolder
     from runner.models.base import Model
     from runner.settings import RunSettings
-    from runner.state import RunState
+    from runner.trace.folder import RunFolder
+    from runner.trace.state import RunState
 
 _FORKING = {"strategy", "trigger", "keep", "context_window"}
 """To change one of these is another experiment, which gets a folder of its own."""
@@ -47,12 +47,12 @@ def resume(
     as_json: o.Json = False,
 ) -> None:
     """Go on with an interrupted run or benchmark, or fork a run with another strategy."""
-    from runner import resuming
+    from runner.agent.run import play_once
     from runner.bench.folder import is_benchmark
     from runner.cli.playing import check_expectation, play_and_report, report
-    from runner.pricing import parse_price
-    from runner.result import write_result
-    from runner.run import play_once
+    from runner.models.pricing import parse_price
+    from runner.trace import resuming
+    from runner.trace.result import write_result
 
     changes = _given(
         max_cost=max_cost,
@@ -111,7 +111,7 @@ def _resume_benchmark(directory: Path, changes: dict[str, Any], yes: bool, as_js
 
 
 def _check(state: "RunState", folder: "RunFolder", forks: bool, out: Path | None) -> None:
-    from runner.resuming import FINAL_OUTCOMES
+    from runner.trace.resuming import FINAL_OUTCOMES
 
     if state.started.settings.agent is not None:
         raise MazeError(
@@ -124,7 +124,7 @@ def _check(state: "RunState", folder: "RunFolder", forks: bool, out: Path | None
 
 
 def _why_it_stays_ended(state: "RunState", folder: "RunFolder", changes: dict[str, Any]) -> str | None:
-    from runner.resuming import FINAL_OUTCOMES
+    from runner.trace.resuming import FINAL_OUTCOMES
 
     command = f"maze-runner resume {folder.path}"
     if state.status in FINAL_OUTCOMES or (state.ended and not state.episode.live):
@@ -138,10 +138,10 @@ def _why_it_stays_ended(state: "RunState", folder: "RunFolder", changes: dict[st
 
 def _open_model(settings: "RunSettings", state: "RunState", tensor_parallel_size: int, yes: bool) -> "Model":
     """Checks the settings and gets the yes, before anything is written."""
+    from runner.agent.run import Run
     from runner.cli.consent import announce_script, get_consent, may_cost_money
     from runner.models import open_model
-    from runner.pricing import dollars
-    from runner.run import Run
+    from runner.models.pricing import dollars
 
     model = open_model(settings.model, replace(settings.model_options(), tensor_parallel_size=tensor_parallel_size))
     Run(settings, model, level=state.level)

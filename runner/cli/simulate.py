@@ -36,8 +36,8 @@ def simulate(
     latency: Annotated[float, typer.Option(min=0, max=3600, help="Seconds before each reply.")] = 0.0,
 ) -> None:
     """Serve a script as a strict Messages and Chat Completions API, to test an agent for free."""
+    from runner.baselines import scripted_model
     from runner.models.base import ModelOptions
-    from runner.models.scripted import scripted_model
     from runner.simulator.options import SimulatorOptions
     from runner.simulator.server import serve
 

@@ -69,12 +69,12 @@ def solve(
     """Play one episode, and leave its trace, result and pictures."""
     from maze_mcp.errors import MazeError
     from maze_mcp.textfiles import read_text
+    from runner.agent.run import play_once
     from runner.cli.levels import level_from_flags
     from runner.cli.playing import check_expectation, play_and_report
-    from runner.folder import RunFolder
+    from runner.models.pricing import parse_price
     from runner.outside import check_command, run_outside_agent
-    from runner.pricing import parse_price
-    from runner.run import play_once
+    from runner.trace.folder import RunFolder
 
     if test_connection:
         from runner.cli.check import run_check
@@ -134,9 +134,9 @@ def solve(
 
 
 def _choose_model(settings: RunSettings, level: "Level", tensor_parallel_size: int, yes: bool) -> "Model":
+    from runner.agent.forecast import forecast
     from runner.cli.consent import announce_script, get_consent, may_cost_money
     from runner.context import open_strategy
-    from runner.forecast import forecast
     from runner.models import default_model_name, open_model
 
     open_strategy(settings.strategy, settings.trigger, settings.keep)

@@ -7,8 +7,8 @@ from typer import Option
 
 from runner.cli import options as o
 from runner.cli.output import say, show
-from runner.folder import RUNS
 from runner.settings import DEFAULT_MAX_COST
+from runner.trace.folder import RUNS
 
 
 def ui(
@@ -40,10 +40,10 @@ def ui(
     from maze_mcp.params import read_arguments
     from maze_mcp.store import Store
     from runner.context import open_strategy
-    from runner.environment import setting
-    from runner.logs import logging_to
+    from runner.env_vars import setting
     from runner.models import default_model_name
-    from runner.pricing import parse_price
+    from runner.models.pricing import parse_price
+    from runner.trace.logs import logging_to
     from runner.web.app import HOST, page_server
     from runner.web.presets import Presets
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from maze_mcp.errors import MazeError
 from runner.context.base import Trimmed
-from runner.events import Cut, Told
 from runner.messages import Block, Message, Text
+from runner.trace.events import Cut, Told
 
 
 def cut_event(trimmed: object, before: list[Message]) -> Cut | None:

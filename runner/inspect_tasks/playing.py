@@ -10,7 +10,7 @@ from inspect_ai.tool import MCPServer, mcp_server_stdio
 
 from maze_mcp.games import make_level
 from maze_mcp.store import Store, default_path
-from runner.clients.table import SERVER_NAME, server_entry
+from runner.client_setup.table import SERVER_NAME, server_entry
 
 EPISODE = "maze_mcp:episode"
 """The key of the episode's handle in a sample's own store."""

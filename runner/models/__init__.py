@@ -2,7 +2,7 @@
 
 from maze_mcp.errors import MazeError
 from maze_mcp.lazy import load
-from runner.environment import setting
+from runner.env_vars import setting
 from runner.models.base import Model, ModelOptions
 
 PROVIDERS = {
@@ -10,12 +10,12 @@ PROVIDERS = {
     "foundry": "runner.models.claude:foundry_model",
     "bedrock": "runner.models.claude:bedrock_model",
     "vertex": "runner.models.claude:vertex_model",
-    "openai": "runner.models.chat:openai_model",
-    "openrouter": "runner.models.chat:openrouter_model",
-    "ollama": "runner.models.chat:ollama_model",
-    "hf": "runner.models.hf:TransformersModel",
-    "vllm": "runner.models.vllm:VllmModel",
-    "scripted": "runner.models.scripted:scripted_model",
+    "openai": "runner.models.openai.chat:openai_model",
+    "openrouter": "runner.models.openai.chat:openrouter_model",
+    "ollama": "runner.models.openai.chat:ollama_model",
+    "hf": "runner.models.local.hf:TransformersModel",
+    "vllm": "runner.models.local.vllm:VllmModel",
+    "scripted": "runner.baselines:scripted_model",
 }
 DEFAULT_CLAUDE = "claude-sonnet-5-5"
 DEFAULT_SCRIPT = "scripted/dfs"

@@ -5,7 +5,7 @@ import re
 from urllib.parse import parse_qsl, urlsplit
 
 from maze_mcp.errors import MazeError
-from runner.environment import keep_secret, public_url, redact
+from runner.env_vars import keep_secret, public_url, redact
 from runner.models.base import TransientError
 
 NO_KEY = "none"

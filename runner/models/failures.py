@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from email.utils import mktime_tz, parsedate_tz
 
-from runner.environment import redact
+from runner.env_vars import redact
 from runner.models.base import AccessDenied, ContextOverflow, ModelError, TransientError
 
 _LONGEST_MESSAGE = 400

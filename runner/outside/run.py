@@ -16,18 +16,18 @@ from maze_mcp.games import make_level
 from maze_mcp.games.base import Level
 from maze_mcp.store import Store
 from maze_mcp.textfiles import write_atomically
-from runner.clients.table import SERVER_NAME, server_entry
-from runner.environment import redact, setting
-from runner.events import Connected, Ended, Started
-from runner.folder import RunFolder
-from runner.outcomes import ending_by_verdict, ending_on_the_board
+from runner.agent.outcomes import ending_by_verdict, ending_on_the_board
+from runner.agent.run import timestamp
+from runner.client_setup.table import SERVER_NAME, server_entry
+from runner.env_vars import redact, setting
 from runner.outside.command import check_command, fill_in
-from runner.outside.journal import Follower
 from runner.outside.process import AgentProcess
-from runner.recorder import Listener, Recorder
-from runner.run import timestamp
 from runner.settings import DEFAULT_WINDOW, RunSettings
-from runner.state import RunState
+from runner.trace.events import Connected, Ended, Started
+from runner.trace.folder import RunFolder
+from runner.trace.journal import Follower
+from runner.trace.recorder import Listener, Recorder
+from runner.trace.state import RunState
 
 AGENT_LOG = "agent.log"
 LOOK_SECONDS = 0.05

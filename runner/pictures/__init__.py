@@ -2,11 +2,11 @@
 
 from maze_mcp.draw.image import png_bytes
 from maze_mcp.textfiles import write_atomically
-from runner.folder import CONTEXT_CHART, MAZE_PICTURE, SOLVE_FILM, RunFolder
 from runner.pictures.chart import context_chart
 from runner.pictures.maze import film, still
-from runner.pictures.story import Story
-from runner.state import RunState
+from runner.pictures.play_summary import Story
+from runner.trace.folder import CONTEXT_CHART, MAZE_PICTURE, SOLVE_FILM, RunFolder
+from runner.trace.state import RunState
 
 
 def write_pictures(folder: RunFolder, state: RunState) -> None:

@@ -7,9 +7,9 @@ from PIL import Image, ImageDraw
 from maze_mcp.draw import palette
 from maze_mcp.draw.image import font
 from maze_mcp.scene import Tile
-from runner.naming import player_name
 from runner.pictures.sheet import shorten
-from runner.state import RunState
+from runner.trace.naming import player_name
+from runner.trace.state import RunState
 
 _WIDTH, _HEIGHT = 900, 460
 _LEFT, _RIGHT, _TOP, _BOTTOM = 80, 870, 80, 400

@@ -8,9 +8,9 @@ from maze_mcp.draw import palette
 from maze_mcp.draw.image import draw_scene, fitting_cell_size
 from maze_mcp.scene import Scene, Tile
 from runner.context.meter import WARNING_SHARE
-from runner.naming import maze_name
+from runner.pictures.play_summary import Story
 from runner.pictures.sheet import blank_sheet, shorten, text_width, write
-from runner.pictures.story import Story
+from runner.trace.naming import maze_name
 
 STILL_SIDE, FILM_SIDE = 900, 600
 MOST_FRAMES = 50

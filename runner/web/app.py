@@ -8,7 +8,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.types import ASGIApp
 
-from maze_mcp.carve import ALGORITHMS
+from maze_mcp.games.carve import ALGORITHMS
 from maze_mcp.games.ice.pack import load_levels
 from maze_mcp.store import Store
 from maze_mcp.web.ice_page import ice_api_routes

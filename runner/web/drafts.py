@@ -14,10 +14,10 @@ from maze_mcp.errors import MazeError
 from maze_mcp.games.base import SEED
 from maze_mcp.games.explore import ExploreLevel
 from maze_mcp.games.explore.text import scene_as_text
+from maze_mcp.games.search import shortest_path
 from maze_mcp.grid import OPEN, WALL, Cell, Grid
 from maze_mcp.params import Param
 from maze_mcp.scene import Scene, grid_tiles
-from maze_mcp.search import shortest_path
 from maze_mcp.textfiles import MAX_FILE_BYTES, decode_text
 from maze_mcp.web.scenes import scene_json, seed_text
 from maze_mcp.web.serving import Json, api_route

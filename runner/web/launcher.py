@@ -16,16 +16,16 @@ from maze_mcp.games.base import Level
 from maze_mcp.games.ice.pack import Pack
 from maze_mcp.params import Param
 from maze_mcp.web.serving import Json, api_route
-from runner.environment import redact
-from runner.events import Event
-from runner.folder import RunFolder, new_run_path
-from runner.logs import RunLog
+from runner.agent.run import play_once
+from runner.baselines import ScriptedModel
+from runner.env_vars import redact
 from runner.models import open_model
 from runner.models.base import Model
-from runner.models.scripted import ScriptedModel
 from runner.pictures import write_pictures
-from runner.run import play_once
-from runner.state import RunState
+from runner.trace.events import Event
+from runner.trace.folder import RunFolder, new_run_path
+from runner.trace.logs import RunLog
+from runner.trace.state import RunState
 from runner.web.drafts import Drafts
 from runner.web.pace import Paced
 from runner.web.plans import CHOICES, Plan, choose_settings, make_plan

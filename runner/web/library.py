@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from maze_mcp.errors import MazeError
 from maze_mcp.web.serving import Json
-from runner.folder import RESULT, TRACE
-from runner.web.tail import Tail, is_being_written
+from runner.trace.folder import RESULT, TRACE
+from runner.trace.tail import Tail, is_being_written
 
 REPORT = "report.html"
 _LISTED_FIELDS = ("game", "width", "height", "model", "scripted", "strategy", "tool_calls")

@@ -8,12 +8,12 @@ from maze_mcp.errors import MazeError
 from maze_mcp.games.base import Level
 from maze_mcp.params import Param
 from maze_mcp.web.serving import Json
+from runner.agent.forecast import forecast
+from runner.agent.run import Run
+from runner.baselines import ScriptedModel
 from runner.context import STRATEGIES
-from runner.forecast import forecast
 from runner.models import open_model
 from runner.models.base import Model, ModelError
-from runner.models.scripted import ScriptedModel
-from runner.run import Run
 from runner.settings import RunSettings
 from runner.web.presets import Presets
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from runner.folder import RUNS
 from runner.settings import DEFAULT_MAX_COST
+from runner.trace.folder import RUNS
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from maze_mcp.errors import MazeError
 from maze_mcp.params import Param
 from maze_mcp.store import Store
 from maze_mcp.web.serving import Json, api_route
-from runner.folder import TRACE
 from runner.pictures.maze import film, still
-from runner.web.episode_reel import EpisodeReel
+from runner.trace.folder import TRACE
+from runner.web.episode_timeline import EpisodeReel
 from runner.web.library import REPORT, Library
 from runner.web.recent import Recent
-from runner.web.reel import Reel
-from runner.web.run_reel import RunReel
+from runner.web.run_timeline import RunReel
+from runner.web.timeline import Reel
 
 REELS_KEPT = 8
 REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"

@@ -26,8 +26,8 @@ from maze_mcp.games.ice.pack import load_levels
 from maze_mcp.server.app import create_server
 from maze_mcp.server.main import main as server_main
 from maze_mcp.store import Store
+from runner.agent.mcp_client import connect
 from runner.cli.app import build_app
-from runner.client import connect
 from runner.web.app import page_app
 from runner.web.presets import Presets
 from tests.support.needs import ROOT

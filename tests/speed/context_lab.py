@@ -20,12 +20,12 @@ import psutil
 from maze_mcp.games import make_level
 from maze_mcp.server.app import create_server
 from maze_mcp.store import Store
-from runner.client import connect
-from runner.events import Replied
-from runner.folder import RunFolder
+from runner.agent.mcp_client import connect
+from runner.agent.run import Run
 from runner.models import open_model
-from runner.run import Run
 from runner.settings import RunSettings
+from runner.trace.events import Replied
+from runner.trace.folder import RunFolder
 
 EXPECTED = {"none": "context_overflow", "compact": "solved", "notes": "solved"}
 MOST_RISE = 1.5

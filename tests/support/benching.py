@@ -6,9 +6,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from runner.baselines import scripted_model
 from runner.messages import Message, Reply, Text
 from runner.models.base import Model, ModelOptions
-from runner.models.scripted import scripted_model
 from runner.simulator.options import SimulatorOptions
 from runner.simulator.server import serve
 from runner.simulator.service import Simulator

@@ -12,8 +12,8 @@ from anyio.from_thread import start_blocking_portal
 
 from maze_mcp.listening import listen
 from maze_mcp.store import Store
-from runner.folder import RUNS, RunFolder
-from runner.models.scripted import scripted_model
+from runner.baselines import scripted_model
+from runner.trace.folder import RUNS, RunFolder
 from runner.web.app import HOST, page_server
 from runner.web.presets import Presets
 from tests.support.players import play

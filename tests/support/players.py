@@ -6,10 +6,10 @@ from itertools import count
 from maze_mcp.games import make_level
 from maze_mcp.server.app import create_server
 from maze_mcp.store import Store
-from runner.client import connect
+from runner.agent.mcp_client import connect
+from runner.agent.run import Run
 from runner.messages import Message, Reply, Text, ToolCall, Usage
 from runner.models.base import Model
-from runner.run import Run
 from runner.settings import RunSettings
 
 CORRIDOR = """\

@@ -9,7 +9,7 @@ from runner.simulator.server import serve
 def simulator(player=None, **options):
     """`with simulator(context_window=5000) as sim:` gives `sim.url`, `sim.counts` and `sim.last_body`."""
     if player is None:
-        from runner.models.scripted import scripted_model
+        from runner.baselines import scripted_model
 
         player = scripted_model("dfs", ModelOptions())
     return serve(player, SimulatorOptions(**options))

@@ -6,16 +6,16 @@ from random import Random
 from typing import Any
 
 from maze_mcp.answers import STEP_NAMES, Unreadable, answer_text, read_route
-from maze_mcp.carve import carve_rooms
 from maze_mcp.games.ascii.directions import judge_moves
 from maze_mcp.games.ascii.marked import edit_scores, judge_dots, marked_rows
 from maze_mcp.games.ascii.text import MAX_ROOMS, grid_as_text, grid_from_text, labelled_text, looks_like_ascii_maze
 from maze_mcp.games.base import Solution
+from maze_mcp.games.carve import carve_rooms
 from maze_mcp.games.replay import steps_along
 from maze_mcp.games.rooms import RoomsLevel, room_params
+from maze_mcp.games.search import shortest_path
 from maze_mcp.grid import OPEN, Cell, Grid
 from maze_mcp.params import Param
-from maze_mcp.search import shortest_path
 from maze_mcp.verdict import Verdict
 
 _MARK_THE_PATH = (

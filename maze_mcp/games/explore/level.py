@@ -5,16 +5,16 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, ClassVar
 
-from maze_mcp.carve import ALGORITHMS, carve_grid
 from maze_mcp.games.base import MAZE, SEED, Level, Solution, draw_seed
+from maze_mcp.games.carve import ALGORITHMS, carve_grid
 from maze_mcp.games.explore.judge import judge_path
 from maze_mcp.games.explore.play import ExplorePlay
 from maze_mcp.games.explore.text import MAX_SIDE, MIN_SIDE, grid_from_text, looks_like_grid, scene_as_text
 from maze_mcp.games.replay import steps_along
+from maze_mcp.games.search import shortest_path
 from maze_mcp.grid import COMPASS, Cell
 from maze_mcp.params import Param
 from maze_mcp.scene import Scene, grid_tiles
-from maze_mcp.search import shortest_path
 from maze_mcp.verdict import Verdict
 
 _SIDES = {step: side for side, step in COMPASS.items()}

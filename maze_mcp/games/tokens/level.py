@@ -5,15 +5,15 @@ from random import Random
 from typing import Any
 
 from maze_mcp.answers import STEP_NAMES, Unreadable, read_route
-from maze_mcp.carve import carve_rooms
 from maze_mcp.errors import MazeError
 from maze_mcp.games.base import Solution
+from maze_mcp.games.carve import carve_rooms
 from maze_mcp.games.replay import steps_along, walk
 from maze_mcp.games.rooms import RoomsLevel, room_params
+from maze_mcp.games.search import shortest_path
 from maze_mcp.games.tokens.text import CELL_TOKENS, MAX_ROOMS, grid_as_text, grid_from_text, place
 from maze_mcp.grid import Cell, Grid
 from maze_mcp.params import Param
-from maze_mcp.search import shortest_path
 from maze_mcp.verdict import Verdict
 
 

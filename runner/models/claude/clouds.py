@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from maze_mcp.errors import MazeError, missing_extra
-from runner.environment import setting
+from runner.env_vars import setting
 from runner.models.base import Model, ModelOptions
 from runner.models.claude.model import CloudClaudeModel, client_settings
 from runner.models.endpoints import NO_KEY, checked_key, checked_url, is_loopback

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
 from maze_mcp.errors import MazeError
-from runner.environment import public_url, setting
+from runner.env_vars import public_url, setting
 from runner.models.base import Model, ModelOptions
 from runner.models.claude.model import ClaudeModel, client_settings
 from runner.models.endpoints import NO_KEY, checked_key, checked_url, is_loopback

@@ -7,14 +7,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from runner.environment import public_url
+from runner.env_vars import public_url
 from runner.messages import Reply, Request
 from runner.models.base import AccessDenied, Model, ModelError, ModelOptions, TransientError
 from runner.models.claude.replies import ReplyBuilder
 from runner.models.claude.requests import Json, RequestEncoder, betas_for
 from runner.models.endpoints import connection_failure, is_loopback
 from runner.models.failures import classify, error_line
-from runner.models.listings import count_in, listed_window
+from runner.models.openai.listings import count_in, listed_window
 from runner.models.simulated import SIMULATOR_HEADER
 
 if TYPE_CHECKING:

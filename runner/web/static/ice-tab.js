@@ -2,7 +2,7 @@
 import { IceView } from "../shared/ice.js";
 import { button } from "../shared/icons.js";
 import { Player } from "./player.js";
-import { Theatre } from "./theatre.js";
+import { Theatre } from "./run-view.js";
 
 export class IceTab {
   #ice;

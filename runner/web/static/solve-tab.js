@@ -10,7 +10,7 @@ import { tabMemory } from "../shared/storage.js";
 import { Editor } from "./editor.js";
 import { choice, Form, number } from "./form.js";
 import { Player } from "./player.js";
-import { Theatre } from "./theatre.js";
+import { Theatre } from "./run-view.js";
 
 const KEYS = "The maze. Arrow keys move a cursor, Space toggles a wall, S and E place the entry and the exit.";
 

@@ -3,8 +3,8 @@ import { address } from "../shared/api.js";
 import { h, setText } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { mazeLine } from "./gauges.js";
-import { Shelf } from "./shelf.js";
-import { Theatre } from "./theatre.js";
+import { Shelf } from "./run-list.js";
+import { Theatre } from "./run-view.js";
 
 export class WatchTab {
   #shelf = new Shelf();

@@ -11,8 +11,8 @@ import maze_mcp.adapters.gymnasium  # noqa: F401
 from maze_mcp import MazeError, make_level
 from maze_mcp.games.ice.board import DIRECTIONS
 from maze_mcp.games.ice.pack import load_levels
+from maze_mcp.games.search import shortest_path
 from maze_mcp.grid import COMPASS
-from maze_mcp.search import shortest_path
 from tests.support import ice
 
 ICE, EXPLORE = "MazeMCP/Ice-v0", "MazeMCP/Explore-v0"

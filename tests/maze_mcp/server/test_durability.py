@@ -14,7 +14,7 @@ from maze_mcp.episode import Entry
 from maze_mcp.server import tools
 from maze_mcp.server.app import SERVER_FAULT
 from maze_mcp.server.limits import Limits
-from maze_mcp.server.sitting import Sitting
+from maze_mcp.server.stored_episode import Sitting
 from maze_mcp.store import Store
 from tests.support.servers import CORRIDOR, CORRIDOR_ANSWER, CORRIDOR_CELLS, playing, stdio_server
 

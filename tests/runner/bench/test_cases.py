@@ -6,8 +6,8 @@ import pytest
 
 from maze_mcp.games import make_level
 from maze_mcp.games.ice.pack import load_levels
+from runner.agent.forecast import reference_load
 from runner.bench.cases import Choice, pick_cases
-from runner.forecast import reference_load
 
 
 def cases(window=200_000, **choice):

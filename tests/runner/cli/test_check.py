@@ -4,7 +4,8 @@ import pytest
 
 from maze_mcp.server.app import create_server
 from maze_mcp.store import Store
-from runner import checks, client
+from runner.agent import checks
+from runner.agent import mcp_client as client
 from tests.support.simulator import simulator
 
 

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from maze_mcp import make_level
-from maze_mcp.server.sitting import Sitting
+from maze_mcp.server.stored_episode import Sitting
 from maze_mcp.store import Store
 
 

@@ -8,11 +8,11 @@ from maze_mcp.draw import palette
 from maze_mcp.scene import Tile
 from maze_mcp.store import Store
 from runner.pictures.maze import MOST_FRAMES, film, still
-from runner.pictures.story import Story
-from runner.state import Step
+from runner.pictures.play_summary import Story
+from runner.trace.state import Step
 from tests.support.players import CORRIDOR
 
-SAMPLE_RUN = Path(__file__).parents[1] / "samples" / "run-format-1"
+SAMPLE_RUN = Path(__file__).parents[1] / "trace" / "samples" / "run-format-1"
 A_CELL = 300
 """Pixels: more than a swatch in the legend."""
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import pytest
 
 from maze_mcp.games import make_level
+from runner.baselines import scripted_model
 from runner.context import wording
-from runner.events import Consulted
 from runner.messages import Usage, estimate_prompt
 from runner.models import open_model
 from runner.models.base import ContextOverflow, Model, ModelOptions
-from runner.models.scripted import scripted_model
-from runner.result import result_of
+from runner.trace.events import Consulted
+from runner.trace.result import result_of
 from tests.support.players import ask, call, play, reply
 from tests.support.simulator import simulator
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.environment import keep_secret
+from runner.env_vars import keep_secret
 from runner.models.base import AccessDenied, ContextOverflow, ModelError, TransientError
 from runner.models.failures import classify
 from tests.support.needs import reference

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from maze_mcp import MazeError
-from maze_mcp.server.sitting import Sitting
+from maze_mcp.server.stored_episode import Sitting
 from maze_mcp.store import Store
 
 config, *orders = sys.argv[1:]

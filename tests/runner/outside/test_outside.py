@@ -8,14 +8,14 @@ import psutil
 import pytest
 
 from maze_mcp import MazeError, make_level
-from runner.events import Called
-from runner.folder import RunFolder
 from runner.outside import check_command, run, run_outside_agent
 from runner.outside.command import fill_in
-from runner.result import result_of
 from runner.settings import RunSettings
-from runner.state import RunState
-from runner.trace import read_trace
+from runner.trace.events import Called
+from runner.trace.file import read_trace
+from runner.trace.folder import RunFolder
+from runner.trace.result import result_of
+from runner.trace.state import RunState
 from tests.support.needs import ROOT
 from tests.support.servers import CORRIDOR, CORRIDOR_ANSWER, CORRIDOR_CELLS, ONE_SLIDE
 

@@ -4,7 +4,7 @@ import pytest
 
 from maze_mcp.server.app import create_server
 from maze_mcp.store import Store
-from runner.client import connect
+from runner.agent.mcp_client import connect
 from tests.support.browser import browser, page  # noqa: F401
 from tests.support.page import page_site
 
@@ -19,7 +19,7 @@ def mcp_server_in_this_process(monkeypatch):
             async with connect(create_server(store)) as client:
                 yield client
 
-    monkeypatch.setattr("runner.run.connect", connect_here)
+    monkeypatch.setattr("runner.agent.run.connect", connect_here)
 
 
 @pytest.fixture

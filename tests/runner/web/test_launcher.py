@@ -6,8 +6,8 @@ import anyio
 import pytest
 
 from maze_mcp.games import make_level
-from runner.folder import PICTURES
 from runner.messages import Request
+from runner.trace.folder import PICTURES
 from runner.web.pace import Paced
 from runner.web.plans import choose_settings
 from runner.web.presets import Presets

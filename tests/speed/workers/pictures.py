@@ -7,10 +7,10 @@ import time
 import anyio
 
 from maze_mcp import make_level
-from runner.folder import RunFolder
+from runner.agent.run import play_once
 from runner.models import open_model
-from runner.run import play_once
 from runner.settings import RunSettings
+from runner.trace.folder import RunFolder
 
 settings, folder = RunSettings(make_level(seed=int(sys.argv[1])).spec(), "scripted/dfs"), RunFolder.create()
 start = time.perf_counter()

@@ -1,0 +1,135 @@
+"""The agent loop. It keeps no state of its own and prints nothing: it reads the run's state and emits events.
+
+So it can be entered after any event, which is all that resuming takes.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from zlib import crc32
+
+from runner.agent.asking import Asker
+from runner.agent.outcomes import ending_by_verdict, ending_on_the_board
+from runner.agent.overflow import find_overflow, is_final, room_for_reply
+from runner.agent.toolbox import Toolbox
+from runner.context.base import Situation, Strategy
+from runner.context.sendable import cut_event, told_event
+from runner.messages import Message, Reply, Request
+from runner.models.base import ContextOverflow
+from runner.models.budget import BudgetSpent
+from runner.trace.events import Consulted, Ended, Event, Overflowed, Replied
+from runner.trace.state import RunState
+
+MOST_CUT_OFF_REPLIES = 3
+CUT_OFF_NOTE = "Your reply was cut off at the output limit, and no tool call in it was run. Go on, more briefly."
+ANSWERED_WITHOUT_HISTORY = "The provider silently drops history: the model's last words came from only {:,} tokens."
+
+
+@dataclass
+class Loop:
+    state: RunState
+    asker: Asker
+    toolbox: Toolbox
+    strategy: Strategy
+    emit: Callable[[Event], None]
+
+    async def play(self) -> Ended:
+        """Raises ModelError, ServerError and BudgetSpent."""
+        self.emit(await self.toolbox.connect())
+        while True:
+            if ended := await self._act_on_reply() or self._check_limits():
+                return ended
+            await self._apply_strategy()
+            if self.state.overflow:
+                return Ended("context_overflow", self.state.overflow)
+            await self._take_turn()
+
+    async def _act_on_reply(self) -> Ended | None:
+        state, reply = self.state, self.state.last_reply
+        if reply and reply.stop == "refusal":
+            return Ended("gave_up", "The model refused to go on.")
+        if reply and is_final(reply):
+            judged = state.judged or await self.toolbox.judge(reply.message.text)
+            if not state.judged:
+                self.emit(judged)
+            if state.meter.history_dropped and not judged.verdict["valid"]:
+                return Ended("context_overflow", ANSWERED_WITHOUT_HISTORY.format(reply.usage.prompt))
+            return ending_by_verdict(state.episode, judged.verdict["valid"], judged.verdict["message"])
+        while state.conversation.pending_calls and state.episode.live:
+            self.emit(await self.toolbox.answer(state.conversation.pending_calls[0]))
+        return ending_on_the_board(state.episode)
+
+    def _check_limits(self) -> Ended | None:
+        state = self.state
+        if state.overflow and state.overflow_streak > 1:
+            return Ended("context_overflow", f"{state.overflow} The strategy's cut did not help.")
+        if state.cut_off_streak >= MOST_CUT_OFF_REPLIES:
+            return Ended("step_limit", f"{MOST_CUT_OFF_REPLIES} replies in a row were cut off (--max-tokens).")
+        if state.turns >= state.started.settings.max_turns:
+            if state.overflow:
+                return Ended("context_overflow", state.overflow)
+            return Ended("step_limit", f"The limit of {state.turns:,} turns was reached (--max-turns).")
+        return None
+
+    async def _apply_strategy(self) -> None:
+        state = self.state
+        if state.overflow or not (state.cut_this_turn or state.told_this_turn):
+            trimmed = await self.strategy.cut(self._situation())
+            if trimmed is not None and (cut := cut_event(trimmed, state.conversation.messages)):
+                self.emit(cut)
+        if not state.overflow and not state.told_this_turn and (notice := self.strategy.notice(self._situation())):
+            self.emit(told_event(notice))
+
+    async def _take_turn(self) -> None:
+        meter, model = self.state.meter, self.asker.model
+        room = room_for_reply(meter, model)
+        wanted = self.state.started.settings.max_tokens
+        request = self._request(self.state.conversation.messages, min(wanted, room))
+        try:
+            answered = await self.asker.ask(request, meter.expected + meter.unmeasured)
+        except ContextOverflow as error:
+            self.emit(Overflowed(str(error)))
+            return
+        reply, asked = answered.reply, answered.max_tokens
+        overflow = find_overflow(reply, meter, asked, asked_all_that_was_left=asked == room < wanted)
+        cut_off = reply.stop == "max_tokens" and not overflow
+        self.emit(Replied(reply, answered.cost, overflow, CUT_OFF_NOTE if cut_off else None))
+        if cut_off and asked < request.max_tokens:
+            raise BudgetSpent(self.asker.budget)
+
+    async def _consult(self, paid_for: list[Consulted], messages: Sequence[Message], max_tokens: int) -> Reply:
+        """`paid_for` is what the strategy had already been told on this turn when the run was interrupted."""
+        question = f"{len(messages)}:{crc32(repr(messages[-1]).encode()):08x}"
+        if paid_for and paid_for[0].question == question:
+            return paid_for.pop(0).reply
+        request = self._request(messages, min(max_tokens, self.state.started.settings.max_tokens))
+        answered = await self.asker.ask(request)
+        cut_by_budget = answered.reply.stop == "max_tokens" and answered.max_tokens < request.max_tokens
+        self.emit(Consulted(answered.reply, answered.cost, None if cut_by_budget else question))
+        if cut_by_budget:
+            raise BudgetSpent(self.asker.budget)
+        return answered.reply
+
+    def _request(self, messages: Sequence[Message], max_tokens: int) -> Request:
+        conversation = self.state.conversation
+        return Request(
+            list(messages),
+            min(max_tokens, self.asker.model.max_output_tokens or max_tokens),
+            conversation.system,
+            conversation.tools,
+            self.state.started.settings.temperature,
+            self.strategy.provider_options(self.state.meter.window),
+        )
+
+    def _situation(self) -> Situation:
+        conversation, meter = self.state.conversation, self.state.meter
+        return Situation(
+            conversation.history,
+            tuple(conversation.messages),
+            meter.window,
+            meter.expected,
+            overflowed=self.state.overflow is not None,
+            tokens=lambda message: round(message.estimated_tokens * meter.scale),
+            ask=partial(self._consult, [paid for paid in self.state.consulted_this_turn if paid.question]),
+            asked_at=self.state.asked_at,
+        )

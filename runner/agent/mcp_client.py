@@ -1,0 +1,126 @@
+"""The runner's connection to `maze-mcp`, made as any MCP client would make it."""
+
+import json
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+from maze_mcp.games.base import Level
+from runner.env_vars import public_url, redact, setting
+from runner.messages import ToolSpec
+
+if TYPE_CHECKING:
+    from mcp import Client
+    from mcp.server import Server
+
+CALL_TIMEOUT = 300.0
+
+# The SDK starts a server with a bare environment, which keeps the keys from it.
+_PASSED_ON = ("XDG_DATA_HOME", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
+
+
+class ServerError(Exception):
+    """The MCP server failed, which is never the model's fault."""
+
+
+class MazeClient:
+    """Any number of runs may share one."""
+
+    def __init__(self, client: "Client", tools: dict[str, ToolSpec]) -> None:
+        self._client = client
+        self.tools = tools
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+        """The tool's text, and whether it is an error."""
+        try:
+            result = await self._client.call_tool(name, arguments)
+        except Exception as error:
+            raise ServerError(f"The MCP server did not answer {name}: {_first_cause(error)}") from error
+        return "\n".join(block.text for block in result.content if block.type == "text"), result.is_error
+
+    async def require(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The JSON reply to a call that has to succeed."""
+        text, is_error = await self.call(name, arguments)
+        if is_error:
+            raise ServerError(f"The MCP server refused {name}: {text}")
+        reply: dict[str, Any] = json.loads(text)
+        return reply
+
+    async def start(self, level: Level) -> str:
+        """Starts an episode of this very level, and gives its handle."""
+        takes_game = "game" in self._tool(level.start_tool).schema["properties"]
+        return str((await self.require(level.start_tool, level.spec() if takes_game else level.arguments()))["episode"])
+
+    def offer(self, name: str) -> ToolSpec:
+        """A listed tool as a model is offered it: without `episode`, which the runner fills in."""
+        tool = self._tool(name)
+        properties = {key: value for key, value in tool.schema["properties"].items() if key != "episode"}
+        required = [key for key in tool.schema.get("required", ()) if key != "episode"]
+        return ToolSpec(name, tool.description, {**tool.schema, "properties": properties, "required": required})
+
+    def _tool(self, name: str) -> ToolSpec:
+        if name not in self.tools:
+            raise ServerError(f"The MCP server has no tool {name}. It has: {', '.join(self.tools) or 'none'}.")
+        return self.tools[name]
+
+
+@asynccontextmanager
+async def connect(server: "str | Server[Any] | None" = None) -> AsyncIterator[MazeClient]:
+    """Connects to a URL, to a server object in this process, or by default to a new `maze-mcp` process."""
+    where = f"at {public_url(server)}" if isinstance(server, str) else "process"
+    own_failure: Exception | None = None
+    try:
+        async with AsyncExitStack() as stack:
+            client = await _open(stack, server)
+            listed = (await client.list_tools()).tools
+            tools = {tool.name: ToolSpec(tool.name, tool.description or "", tool.input_schema) for tool in listed}
+            try:
+                yield MazeClient(client, tools)
+            except Exception as error:
+                own_failure = error  # Raised through the SDK's task groups, it would come out wrapped in them.
+    except Exception as error:
+        own_failure = own_failure or ServerError(f"The MCP server {where} failed: {_first_cause(error)}")
+    if own_failure:
+        raise own_failure
+
+
+async def _open(stack: AsyncExitStack, server: "str | Server[Any] | None") -> "Client":
+    from mcp import Client
+
+    target: Any = server
+    if server is None:
+        from mcp.client.stdio import StdioServerParameters, stdio_client
+
+        environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+        if store := setting("MAZE_MCP_STORE"):
+            environment["MAZE_MCP_STORE"] = store
+        process = StdioServerParameters(command=sys.executable, args=["-P", "-m", "maze_mcp.server"], env=environment)
+        target = stdio_client(process, errlog=sys.__stderr__ or sys.stderr)
+    elif isinstance(server, str):
+        target = await _http_transport(stack, server)
+    return await stack.enter_async_context(Client(target, read_timeout_seconds=CALL_TIMEOUT))
+
+
+async def _http_transport(stack: AsyncExitStack, url: str) -> Any:
+    import httpx2
+    from mcp.client.streamable_http import streamable_http_client
+
+    async def name_a_refusal(response: httpx2.Response) -> None:
+        if response.status_code == 401:
+            raise ServerError("it refused the token. Set MAZE_MCP_TOKEN to the server's own.")
+
+    token = setting("MAZE_MCP_TOKEN")
+    http = httpx2.AsyncClient(
+        headers={"Authorization": f"Bearer {token}"} if token else {},
+        timeout=httpx2.Timeout(CALL_TIMEOUT, connect=10),
+        event_hooks={"response": [name_a_refusal]},
+    )
+    return streamable_http_client(url, http_client=await stack.enter_async_context(http))
+
+
+def _first_cause(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return redact(str(error) or type(error).__name__)

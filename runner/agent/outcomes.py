@@ -1,0 +1,25 @@
+"""How a run ends where the rules decide it."""
+
+from maze_mcp.episode import Episode
+from runner.trace.events import Ended
+
+
+def ending_on_the_board(episode: Episode) -> Ended | None:
+    """For a game that ends by its own moves, with no answer."""
+    play = episode.play
+    if play.status == "solved":
+        return Ended("solved", f"Solved in {play.steps:,} steps.")
+    if play.status == "truncated":
+        return Ended("step_limit", f"The level's limit of {play.steps:,} steps was reached.")
+    return None
+
+
+def ending_by_verdict(episode: Episode, valid: bool, message: str) -> Ended:
+    """For a player that has had its last word."""
+    if valid:
+        return Ended("solved", message)
+    if episode.level.play_tool is None:
+        return Ended("wrong_answer", message)
+    if episode.play.goal_seen:
+        return Ended("exit_found", f"It saw the exit, but reported no valid path. {message}")
+    return Ended("gave_up", f"It ended its turn without reaching the exit. {message}")

@@ -1,0 +1,56 @@
+"""The window: how large it is, how long a reply it leaves room for, and when it has overflowed."""
+
+from runner.context.meter import Meter
+from runner.messages import Reply
+from runner.models.base import Model
+from runner.models.pricing import find_listing
+from runner.settings import DEFAULT_WINDOW
+
+_LEAST_ASKED = 64
+
+
+def own_window(model: Model) -> int | None:
+    if model.context_window:
+        return model.context_window
+    listing = find_listing(model.name)
+    return listing.context_window if listing else None
+
+
+def choose_window(given: int | None, model: Model) -> int:
+    return given or min(DEFAULT_WINDOW, own_window(model) or DEFAULT_WINDOW)
+
+
+def room_for_reply(meter: Meter, model: Model) -> int:
+    """Some providers count `max_tokens` against their window, so we ask for no more than is surely left."""
+    left = (own_window(model) or meter.window) - meter.expected
+    return max(left - min(meter.unmeasured, left // 2), _LEAST_ASKED)
+
+
+def is_final(reply: Reply) -> bool:
+    """Whether the model has ended its turn with a whole answer."""
+    return reply.stop in ("end_turn", "tool_use") and not reply.message.calls
+
+
+def find_overflow(reply: Reply, meter: Meter, asked: int, *, asked_all_that_was_left: bool) -> str | None:
+    """Why this reply, which the meter has yet to read, is an overflow; None if it is not."""
+    if is_final(reply) or reply.stop == "refusal":
+        return None
+    used = reply.usage.total
+    if reply.stop == "context_window":
+        return f"The provider cut the reply off at its context window, with {used:,} tokens used."
+    if reply.stop == "max_tokens":
+        uncounted = reply.estimated or (reply.message.blocks and not reply.usage.output)
+        if reply.usage.output < asked and not uncounted:
+            return (
+                f"The provider cut the reply off after {reply.usage.output:,} of the {asked:,} tokens asked for: "
+                f"its context window is full at {used:,} tokens."
+            )
+        if asked_all_that_was_left or used >= meter.window:
+            return f"The reply was cut off with the context window full, at {used:,} tokens."
+    if used > meter.window:
+        return f"Measured use of {used:,} tokens passed our limit of {meter.window:,}. The provider did not refuse."
+    if meter.shows_dropped_history(reply):
+        return (
+            f"The provider silently drops history: the conversation grew, and it counted {reply.usage.prompt:,} tokens."
+        )
+    return None

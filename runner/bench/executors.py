@@ -1,0 +1,90 @@
+"""Plays episodes in this process: the whole of a local benchmark, or one worker's share on a cluster."""
+
+import shutil
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Protocol
+
+import anyio
+
+from runner.agent.mcp_client import MazeClient, connect
+from runner.agent.run import Run
+from runner.bench.asking import BenchAsker, Commons
+from runner.bench.cache import Keys
+from runner.bench.plan import Job
+from runner.messages import Reply, Request
+from runner.models.base import AccessDenied, Model, ModelError
+from runner.trace.events import Consulted, Event, Replied
+from runner.trace.folder import RunFolder
+from runner.trace.recorder import Listener
+
+
+class Venue(Protocol):
+    async def play(
+        self, job: Job, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], commons: Commons
+    ) -> None:
+        """Goes on with the episode until its trace has an end. Raises MazeError where no episode can be played."""
+
+
+class Here:
+    def __init__(self, models: Mapping[str, Model], client: MazeClient) -> None:
+        self._models, self._client = models, client
+
+    async def play(
+        self, job: Job, past: Sequence[Event], folder: RunFolder | None, listeners: Sequence[Listener], commons: Commons
+    ) -> None:
+        model = self._models[job.arm.model]
+        keys = Keys(job, model, sum(isinstance(event, Replied | Consulted) for event in past))
+        asker = partial(BenchAsker, commons, keys)
+        await Run(job.settings, model, folder, listeners, budget=commons.budget, past=past, asker=asker).play(
+            self._client
+        )
+
+
+class OutsideAgents:
+    async def play(
+        self, job: Job, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], commons: Commons
+    ) -> None:
+        from runner.outside import run_outside_agent
+
+        # Its conversation was its own, so there is nothing to go on from.
+        shutil.rmtree(folder.path, ignore_errors=True)
+        await run_outside_agent(job.settings, RunFolder.create(folder.path), listeners)
+
+
+class _Refused(Model):
+    """Stands in for a model that could not be loaded or reached, so that no episode tries that again."""
+
+    def __init__(self, model: Model, error: AccessDenied) -> None:
+        self.name, self.scripted, self.provider_options = model.name, model.scripted, model.provider_options
+        self._message = str(error)
+
+    async def prepare(self) -> None:
+        raise AccessDenied(self._message)
+
+    async def complete(self, request: Request) -> Reply:
+        raise AccessDenied(self._message)
+
+
+@asynccontextmanager
+async def open_here(models: Mapping[str, Model], server: str | None) -> AsyncIterator[Here]:
+    """One MCP connection for all episodes."""
+    async with connect(server) as client:
+        yield Here({name: await _prepared(model) for name, model in models.items()}, client)
+
+
+async def _prepared(model: Model) -> Model:
+    try:
+        await model.prepare()
+    except AccessDenied as error:
+        return _Refused(model, error)
+    except ModelError:
+        pass  # It may pass, and each episode prepares again.
+    return model
+
+
+async def close_models(models: Sequence[Model]) -> None:
+    with anyio.CancelScope(shield=True):
+        for model in models:
+            await model.aclose()

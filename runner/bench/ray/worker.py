@@ -1,0 +1,69 @@
+"""The Ray actor. It has models and an MCP server of its own, and plays any number of episodes at once."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from maze_mcp import __version__
+from maze_mcp.errors import MazeError
+from runner.agent.mcp_client import ServerError
+from runner.bench.asking import Commons
+from runner.bench.executors import Here, open_here
+from runner.bench.plan import Job
+from runner.bench.ray.channel import FarBudget, FarCache, FarGate, Line, Note
+from runner.env_vars import redact
+from runner.models import open_model
+from runner.models.base import ModelOptions
+from runner.trace.events import Event
+from runner.trace.file import encode_event
+from runner.trace.state import RunState
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._lines: dict[int, Line] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._here: Here
+
+    async def open(self, version: str, names: Sequence[str], options: ModelOptions, server: str | None) -> None:
+        if version != __version__:
+            raise MazeError(f"It has maze-mcp {__version__}, and this machine has {version}.")
+        models = {name: open_model(name, options) for name in names}
+        opened: asyncio.Future[Here] = asyncio.get_running_loop().create_future()
+
+        async def stay_open() -> None:
+            try:
+                async with open_here(models, server) as here:
+                    opened.set_result(here)
+                    await asyncio.Event().wait()
+            except Exception as error:
+                opened.set_exception(MazeError(redact(str(error))))
+
+        self._tasks.add(asyncio.create_task(stay_open()))
+        self._here = await opened
+
+    async def begin(self, number: int, job: Job, past: Sequence[Event], gated: bool, cached: bool) -> list[Note]:
+        line = self._lines[number] = Line()
+        budget = FarBudget(line, job.settings.max_cost)
+        commons = Commons(budget, FarGate(line) if gated else None, FarCache(line) if cached else None)
+        self._tasks.add(task := asyncio.create_task(self._play(line, job, past, commons)))
+        task.add_done_callback(self._tasks.discard)
+        return await self.exchange(number, None)
+
+    async def exchange(self, number: int, answer: Any) -> list[Note]:
+        notes = await self._lines[number].exchange(answer)
+        if notes[-1][0] == "finish":
+            del self._lines[number]
+        return notes
+
+    async def _play(self, line: Line, job: Job, past: Sequence[Event], commons: Commons) -> None:
+        def send(event: Event, state: RunState) -> None:
+            line.tell("record", encode_event(event))  # Only this process knows which keys to take out.
+
+        failure = None
+        try:
+            await self._here.play(job, past, None, (send,), commons)
+        except Exception as error:
+            expected = isinstance(error, MazeError | ServerError)
+            failure = redact(str(error) if expected else f"{type(error).__name__}: {error}")
+        line.tell("finish", failure, urgent=True)

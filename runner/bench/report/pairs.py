@@ -1,0 +1,80 @@
+"""Two players on the same mazes. Mazes differ far more than players do, and pairing takes that out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+from runner.bench.report.players import Player
+from runner.bench.report.stats import Interval, student, tango
+from runner.bench.scores import Score
+
+_PART_OF_THE_MODEL = ("scripted", "base_url", "agent")
+
+
+@dataclass(frozen=True)
+class Difference:
+    mean: float
+    interval: Interval | None
+    mazes: int
+
+    @property
+    def clear(self) -> bool:
+        """Whether the interval leaves out zero."""
+        return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"difference": self.mean, "interval": self.interval and list(self.interval), "mazes": self.mazes}
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Each figure is the player's less the baseline's."""
+
+    player: Player
+    baseline: Player
+    factor: str
+    accuracy: Difference
+    """Over the mazes on which both were judged."""
+    calls: Difference | None
+    """Over the mazes that both solved, as is `cost`: failing early would else look thrifty."""
+    cost: Difference | None
+
+    def as_json(self) -> dict[str, Any]:
+        figures = {"accuracy": self.accuracy, "calls": self.calls, "cost_usd": self.cost}
+        names = {"label": self.player.label, "baseline": self.baseline.label, "differs_in": self.factor}
+        return names | {name: figure and figure.as_json() for name, figure in figures.items()}
+
+
+def find_pairs(players: list[Player]) -> list[Pair]:
+    """Every two that differ in one thing alone. The one named first is the baseline."""
+    pairs = []
+    for baseline, player in combinations(players, 2):
+        differing = (
+            name for name in baseline.terms | player.terms if baseline.terms.get(name) != player.terms.get(name)
+        )
+        factors = {"model" if name in _PART_OF_THE_MODEL else name for name in differing}
+        if len(factors) == 1 and (solves := _by_maze(player, baseline, lambda score: float(score.correct))):
+            gains, losses = sum(max(0.0, one) for one in solves), sum(max(0.0, -one) for one in solves)
+            accuracy = Difference(fmean(solves), tango(gains, losses, len(solves)), len(solves))
+            calls = _by_maze(player, baseline, lambda score: score.calls if score.correct and score.calls else None)
+            cost = _by_maze(player, baseline, lambda score: score.cost if score.correct else None)
+            pairs.append(Pair(player, baseline, factors.pop(), accuracy, _mean(calls), _mean(cost)))
+    return pairs
+
+
+def _by_maze(player: Player, baseline: Player, figure: Callable[[Score], float | None]) -> list[float]:
+    def means(of: Player) -> dict[str, float]:
+        values: dict[str, list[float]] = {}
+        for score in of.judged:
+            if (value := figure(score)) is not None:
+                values.setdefault(score.maze, []).append(value)
+        return {maze: fmean(found) for maze, found in values.items()}
+
+    theirs = means(baseline)
+    return [value - theirs[maze] for maze, value in means(player).items() if maze in theirs]
+
+
+def _mean(differences: list[float]) -> Difference | None:
+    return Difference(fmean(differences), student(differences), len(differences)) if differences else None

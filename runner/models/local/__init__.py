@@ -1,0 +1,1 @@
+"""Models that are loaded from files and run on this machine."""

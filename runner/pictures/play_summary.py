@@ -1,0 +1,73 @@
+"""What pictures show of a run, of a stored episode or of a bare maze."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from maze_mcp.episode import Entry, Episode
+from maze_mcp.games.base import Level
+from maze_mcp.grid import Cell
+from maze_mcp.scene import Scene, Tile
+from maze_mcp.verdict import Verdict
+from runner.trace.naming import player_name
+from runner.trace.state import RunState, Step
+
+
+@dataclass(frozen=True)
+class Story:
+    level: Level
+    player: str = ""
+    outcome: str = ""
+    steps: Sequence[Step] = ()
+    verdict: Verdict | None = None
+    window: int | None = None
+    """None where no tokens were counted."""
+    used: int = 0
+    estimated: bool = False
+
+    @classmethod
+    def of_run(cls, state: RunState) -> "Story":
+        meter = state.meter
+        window = meter.window if state.turns else None
+        return cls(
+            state.level,
+            player_name(state),
+            state.status,
+            state.steps,
+            state.episode.verdict,
+            window,
+            meter.used,
+            meter.estimated,
+        )
+
+    @classmethod
+    def of_journal(cls, level: Level, entries: Sequence[Entry]) -> "Story":
+        episode = Episode(level)
+        for entry in entries:
+            episode.apply(entry)
+        steps = [Step(entry.data, "new") for entry in entries if entry.kind == "action"]
+        return cls(level, "an MCP client", episode.status, steps, episode.verdict)
+
+    def scenes(self, stops: Iterable[int], *, reveal: bool) -> Iterator[Scene]:
+        """The scene after each of these rising numbers of steps."""
+        play, done = self.level.start(), 0
+        forgotten: set[Cell] = set()
+        for stop in stops:
+            for step in self.steps[done:stop]:
+                if step.action is not None:
+                    play.replay(step.action)
+                    if step.cause == "repeat_evicted" and (cell := play.scene(reveal=reveal).focus):
+                        forgotten.add(cell)
+            done = stop
+            scene = play.scene(reveal=reveal)
+            tiles = bytearray(scene.tiles)
+            for x, y in forgotten:
+                if tiles[y * scene.width + x] == Tile.REPEATED:
+                    tiles[y * scene.width + x] = Tile.FORGOTTEN
+            yield replace(scene, tiles=tiles)
+
+    def last_scene(self) -> Scene:
+        """The whole maze, with all that was done in it and the reported path."""
+        (scene,) = self.scenes([len(self.steps)], reveal=True)
+        if self.verdict and self.verdict.trail:
+            return replace(scene, trail=self.verdict.trail, fault=self.verdict.fault)
+        return scene

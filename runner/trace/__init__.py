@@ -1,0 +1,1 @@
+"""The record that a run leaves: its events, their file, and all that is derived from them."""

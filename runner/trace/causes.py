@@ -1,0 +1,40 @@
+"""Knows every fact that the model was shown, and which of them it can still see."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from runner.messages import Message, ToolResult
+from runner.trace.events import Cause
+
+
+@dataclass(frozen=True)
+class Moment:
+    turn: int
+    tokens: int
+    """How long the whole history was."""
+
+
+class Facts:
+    def __init__(self) -> None:
+        self._last_shown: dict[Hashable, Moment] = {}
+        self._told_by: dict[ToolResult, Hashable] = {}
+        self._in_sight: set[Hashable] = set()
+
+    def cause(self, fact: Hashable) -> tuple[Cause, Moment | None]:
+        """Why an accepted call would be made now, and when its fact was last shown.
+
+        A call made twice in one reply is a repeat in context: nothing was removed.
+        """
+        if fact not in self._last_shown:
+            return "new", None
+        return ("repeat_in_context" if fact in self._in_sight else "repeat_evicted"), self._last_shown[fact]
+
+    def show(self, fact: Hashable, result: ToolResult, now: Moment) -> None:
+        self._last_shown[fact] = now
+        self._told_by[result] = fact
+        self._in_sight.add(fact)
+
+    def limit_to(self, messages: Sequence[Message], cleared_results: int = 0) -> None:
+        """From now on the model sees only these, less the oldest results. A result that was altered is not seen."""
+        results = [result for message in messages for result in message.results][cleared_results:]
+        self._in_sight = {self._told_by[result] for result in results if result in self._told_by}

@@ -1,0 +1,48 @@
+"""Takes a run's events to its trace, its state and its listeners, and writes its result at the end."""
+
+from collections.abc import Callable, Sequence
+
+from maze_mcp.games.base import Level
+from runner.env_vars import redact
+from runner.trace.events import Ended, Event, Started
+from runner.trace.file import TraceWriter
+from runner.trace.folder import RunFolder
+from runner.trace.result import write_result
+from runner.trace.state import RunState
+
+Listener = Callable[[Event, RunState], None]
+"""Called after each event has been stored and applied."""
+
+
+class Recorder:
+    def __init__(
+        self,
+        started: Started,
+        folder: RunFolder | None,
+        listeners: Sequence[Listener] = (),
+        *,
+        past: Sequence[Event] = (),
+        level: Level | None = None,
+    ) -> None:
+        """`past` is what the folder's trace already holds. `level` saves making the maze again."""
+        self.folder = folder
+        self.state = RunState.from_events(past, level) if past else RunState(started, level)
+        self._listeners = listeners
+        self._trace = TraceWriter(folder.trace, len(past)) if folder else None
+        self.emit(started)
+
+    def emit(self, event: Event) -> None:
+        if self._trace:
+            self._trace.write(event)
+        self.state.apply(event)
+        for listener in self._listeners:
+            listener(event, self.state)
+
+    def end(self, ended: Ended) -> None:
+        try:
+            self.emit(Ended(ended.outcome, redact(ended.detail)))
+        finally:
+            if self._trace:
+                self._trace.close()
+        if self.folder:
+            write_result(self.folder, self.state)

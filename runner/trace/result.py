@@ -1,0 +1,53 @@
+"""`result.json`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, get_args
+
+from maze_mcp.textfiles import write_atomically
+from runner.env_vars import redact
+from runner.trace.analysis import analyse
+from runner.trace.events import Cause
+from runner.trace.folder import RunFolder
+from runner.trace.state import RunState
+
+RESULT_FORMAT = 1
+
+
+def write_result(folder: RunFolder, state: RunState) -> None:
+    write_atomically(folder.result, redact(json.dumps(result_of(state, folder.path), indent=2)) + "\n")
+
+
+def result_of(state: RunState, run_dir: Path | None = None) -> dict[str, Any]:
+    """A trace with no end, as `kill -9` leaves it, counts as cancelled."""
+    settings, level, meter, verdict = state.started.settings, state.level, state.meter, state.episode.verdict
+    context = {"window": meter.window, "used": meter.used, "peak": meter.peak, "estimated": meter.estimated}
+    tokens = asdict(state.tokens)
+    outside = settings.agent is not None
+    return {
+        "format": RESULT_FORMAT,
+        "game": level.game,
+        "width": level.width,
+        "height": level.height,
+        "seed": level.seed,
+        "model": settings.model,
+        "scripted": state.started.scripted,
+        "strategy": settings.strategy,
+        "outcome": state.ended.outcome if state.ended else "cancelled",
+        "detail": state.ended.detail if state.ended else "The trace stops before the run's end.",
+        "turns": None if outside else state.turns,
+        "tool_calls": len(state.steps),
+        "other_tool_calls": len(state.other_calls),
+        "context": dict.fromkeys(context) if outside else context,
+        "tokens": dict.fromkeys(tokens) if outside else tokens,
+        "calls": {cause: state.causes[cause] for cause in get_args(Cause)},
+        "cuts": len(state.cuts),
+        "cost_usd": None if state.cost is None else round(state.cost, 8),
+        "verdict": verdict.as_json() if verdict else None,
+        "measures": state.episode.play.measures(),
+        "analysis": analyse(state),
+        "fork": {"of": fork.source, "turn": fork.turn, "cost_usd": fork.cost} if (fork := state.fork) else None,
+        "episode": state.handle,
+        "run_dir": str(run_dir) if run_dir else None,
+    }

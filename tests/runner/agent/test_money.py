@@ -1,0 +1,123 @@
+from dataclasses import replace
+
+import anyio
+import pytest
+
+from maze_mcp import MazeError, make_level
+from runner.agent.forecast import forecast
+from runner.messages import Usage, estimate_prompt
+from runner.models import open_model
+from runner.models.base import TransientError
+from runner.models.budget import Budget, BudgetSpent
+from runner.models.pricing import find_price, parse_price
+from runner.settings import RunSettings
+from tests.support.players import Canned, ask, play, reply
+
+MILLION_OF_EACH = Usage(10**6, 10**6, 10**6, 10**6)
+
+
+def test_a_listed_price_counts_the_cache():
+    # Haiku 4.5: $1 input, $0.10 cache read, $1.25 cache write, $5 output.
+    assert find_price("anthropic/claude-haiku-4-5")(MILLION_OF_EACH) == pytest.approx(7.35)
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "cost"),
+    [("foundry/mine", "2,10", 14.7), ("openai/mine", "2,10", 16), ("openai/mine", "2,10,1,0", 13)],
+)
+def test_a_given_price(model, text, cost):
+    assert find_price(model, parse_price(text))(MILLION_OF_EACH) == pytest.approx(cost)
+
+
+@pytest.mark.parametrize("text", ["3", "3;15", "-1,2", "nan,1", "1,2,3"])
+def test_a_bad_price_is_refused(text):
+    with pytest.raises(MazeError, match="IN,OUT"):
+        parse_price(text)
+
+
+@pytest.mark.parametrize("model", ["foundry/my-deployment", "ollama/gpt-4o", "scripted/dfs"])
+def test_no_price_is_guessed(model):
+    assert find_price(model) is None
+
+
+@pytest.mark.anyio
+async def test_a_deployment_is_priced_by_the_name_in_its_replies():
+    model = Canned(reply("No.", prompt=1000, output=100, model="claude-haiku-4-5"))
+    model.name = "foundry/my-deployment"
+
+    assert (await play(model)).cost == pytest.approx(0.0015)
+
+
+@pytest.mark.anyio
+async def test_the_price_from_the_replies_holds_when_the_run_is_resumed():
+    model, past = Canned(*[reply(ask(1, 0), prompt=60_000, model="claude-haiku-4-5")] * 2), []
+    model.name = "foundry/my-deployment"
+
+    await play(model, listeners=[lambda event, _: past.append(event)], max_cost=0.1)
+    resumed = await play(model, past=past, max_cost=0.1)
+
+    assert (resumed.status, resumed.cost, len(model.requests)) == ("budget_exceeded", pytest.approx(0.06), 1)
+
+
+@pytest.mark.anyio
+async def test_a_broken_stream_is_on_the_bill():
+    model = Canned(TransientError("lost", billed=Usage(1000), retry_after=0), reply("No.", prompt=1000))
+    state = await play(model, price=(1, 1))
+
+    assert (state.tokens.input, state.cost) == (2000, pytest.approx(0.002))
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("limit", [0, 0.01, 0.3, 1])
+async def test_the_spend_never_passes_the_limit_even_with_replies_of_full_length(limit):
+    def longest(request):
+        return reply(ask(1, 0), prompt=estimate_prompt(request), output=request.max_tokens)
+
+    state = await play(Canned(*[longest] * 99), price=(3, 15), max_tokens=4000, max_cost=limit)
+
+    assert state.status == "budget_exceeded"
+    assert limit - 0.03 < (state.cost or 0) <= limit
+
+
+@pytest.mark.anyio
+async def test_a_request_that_timed_out_counts_against_the_limit(monkeypatch):
+    class Silent(Canned):
+        async def complete(self, request):
+            self.requests.append(request)
+            await anyio.sleep_forever()
+
+    monkeypatch.setattr("runner.models.retry.FIRST_WAIT", 0.001)
+    state = await play(model := Silent(), price=(0, 100), max_tokens=5000, max_cost=1, request_timeout=0.01)
+
+    assert (state.status, len(model.requests)) == ("budget_exceeded", 2)
+
+
+@pytest.mark.anyio
+async def test_requests_in_flight_share_one_limit():
+    budget, price, refused = Budget(1.0), find_price("any/model", (0, 100)), []
+
+    async def request():
+        try:
+            async with budget.hold(price, 0, 3000) as max_tokens:
+                await anyio.sleep(0.001)
+                budget.charge(price(Usage(output=max_tokens)))
+        except BudgetSpent as spent:
+            refused.append(spent)
+
+    async with anyio.create_task_group() as group:
+        for _ in range(10):
+            group.start_soon(request)
+
+    assert 0.99 < budget.spent <= 1.0 and len(refused) == 6
+
+
+@pytest.mark.anyio
+async def test_the_forecast_foresees_the_reference_players_turns_and_its_overflow():
+    level, model = make_level(width=21, height=21, seed=3), open_model("scripted/dfs")
+    settings = RunSettings(level.spec(), model.name)
+
+    whole = forecast(settings, model, level)
+    cramped = forecast(replace(settings, context_window=4000), model, level)
+
+    assert (whole.turns, whole.overflows) == ((await play(model, level)).turns, False)
+    assert cramped.overflows and cramped.turns < whole.turns
