@@ -15,10 +15,10 @@ from maze_mcp.games import make_level
 from runner.agent.run import Run
 from runner.bench import DEFAULT_CONCURRENCY
 from runner.bench.cache import default_folder
-from runner.bench.cases import Choice
+from runner.bench.cases import MazeSelection
 from runner.bench.executors import close_models
 from runner.bench.folder import BenchFolder
-from runner.bench.harness import Conduct, Harness, Watcher
+from runner.bench.harness import ExecutionOptions, Harness, Watcher
 from runner.bench.planning import make_plan
 from runner.bench.report.exports import write_report
 from runner.context.base import Strategy
@@ -96,13 +96,15 @@ def benchmark(
     if maze_sizes is not None and not isinstance(maze_sizes, str):
         maze_sizes = ",".join(size if isinstance(size, str) else "x".join(map(str, size)) for size in maze_sizes)
     source, pack = str(dataset) if dataset else None, Path(levels) if levels else None
-    choice = Choice(game, maze_sizes, mazes_per_size, seed, source, None, pack, load, game_options)
+    selection = MazeSelection(game, maze_sizes, mazes_per_size, seed, source, None, pack, load, game_options)
     names = [_strategy_name(strategy) for strategy in ([strategies] if isinstance(strategies, str) else strategies)]
-    plan = make_plan(choice, settings, players, names, context_windows, repeats)
-    conduct = Conduct(concurrency, default_folder() if cache is True else Path(cache) if cache else None, yours)
+    plan = make_plan(selection, settings, players, names, context_windows, repeats)
+    execution = ExecutionOptions(
+        concurrency, default_folder() if cache is True else Path(cache) if cache else None, yours
+    )
     folder = BenchFolder(Path(out) if out else new_run_path())
     with folder.locked():
-        harness = Harness(plan, players, folder, conduct)
+        harness = Harness(plan, players, folder, execution)
         _wait_for(lambda: harness.play(_Warner()), closing=[it for name, it in players.items() if name not in yours])
         report = harness.report()
         write_report(report, folder.path)

@@ -6,9 +6,9 @@ from maze_mcp.answers.framing import answer_text, final_text
 from maze_mcp.answers.items import CELL, scan, undecorated
 from maze_mcp.answers.lists import groups, last_list, whole_block
 from maze_mcp.answers.meaning import route_of
-from maze_mcp.answers.route import STEP_NAMES, STEPS, Route, Run, Unreadable
+from maze_mcp.answers.route import STEP_NAMES, STEPS, Route, Stretch, Unreadable
 
-__all__ = ["STEPS", "STEP_NAMES", "Route", "Run", "Unreadable", "answer_text", "final_text", "read_route"]
+__all__ = ["STEPS", "STEP_NAMES", "Route", "Stretch", "Unreadable", "answer_text", "final_text", "read_route"]
 
 _ONLY_LETTER_MOVES = re.compile(r"(?:[udlrx\d_]|[^\w|])*+|(?:[nsewx\d_]|[^\w|])*+", re.IGNORECASE)
 _COMMENT = re.compile(r"(?:#|//) [^\n]*+")

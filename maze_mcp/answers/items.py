@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Literal
 
-from maze_mcp.answers.route import STEPS, Run
+from maze_mcp.answers.route import STEPS, Stretch
 from maze_mcp.grid import COMPASS, Cell
 
 Form = Literal["word", "letters", "arrow", "token", "cell", "unknown"]
@@ -55,7 +55,7 @@ _LARGEST = 10**18
 class Item:
     form: Form
     text: str
-    runs: tuple[Run, ...] = ()
+    runs: tuple[Stretch, ...] = ()
     cell: Cell = (0, 0)
 
 
@@ -128,7 +128,7 @@ def _move(text: str, is_word: bool, diagonals: bool) -> Item:
         return Item("letters", text, _runs_of_letters(text.upper(), diagonals))
     if step == (0, 0) or (all(step) and not diagonals):
         return Item("unknown", text)
-    return Item(form, text, (Run(step, 1),))
+    return Item(form, text, (Stretch(step, 1),))
 
 
 def _step_of_word(word: str) -> Cell:
@@ -136,9 +136,9 @@ def _step_of_word(word: str) -> Cell:
     return sum(dx for dx, _ in steps), sum(dy for _, dy in steps)
 
 
-def _runs_of_letters(word: str, diagonals: bool) -> tuple[Run, ...]:
+def _runs_of_letters(word: str, diagonals: bool) -> tuple[Stretch, ...]:
     if diagonals and (match := _DIAGONAL_LETTERS.fullmatch(word)):
-        return (Run(COMPASS[match[2]], number(match[1] or match[3] or "1")),)
+        return (Stretch(COMPASS[match[2]], number(match[1] or match[3] or "1")),)
     pattern = r"(\d*)([A-W])()" if word[0].isdigit() else r"()([A-W])X?(\d*)"
     found = re.findall(pattern, word)
-    return tuple(Run(_LETTERS[letter], number(lead or count or "1")) for lead, letter, count in found)
+    return tuple(Stretch(_LETTERS[letter], number(lead or count or "1")) for lead, letter, count in found)

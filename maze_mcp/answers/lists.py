@@ -8,7 +8,7 @@ from functools import cache
 
 from maze_mcp.answers.gaps import Bond, Gap, Manner, read_gap
 from maze_mcp.answers.items import Item
-from maze_mcp.answers.route import Run
+from maze_mcp.answers.route import Stretch
 
 _PROSE_FOLLOWS = re.compile(r"[,!]? +(?!to\b|until\b)[^\W\d_]|[?!]")
 _NOTE = re.compile(r"[^\w\n]*+[^\W\d_]")
@@ -36,12 +36,12 @@ class Entry:
     after: Gap
 
     @property
-    def runs(self) -> tuple[Run, ...]:
+    def runs(self) -> tuple[Stretch, ...]:
         count = self.before.count_before if self.after.count_after is None else self.after.count_after
         runs = self.item.runs
         if count is None or len(runs) != 1 or runs[0].times != 1:
             return runs
-        return (Run(runs[0].step, count),)
+        return (Stretch(runs[0].step, count),)
 
     @property
     def follows_prose(self) -> bool:

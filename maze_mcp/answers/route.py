@@ -12,7 +12,7 @@ STEPS: dict[str, Cell] = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right
 STEP_NAMES = {step: name for name, step in STEPS.items()}
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     step: Cell
     """`(dx, dy)` of one move."""
     times: int
@@ -23,7 +23,7 @@ class Route:
     """Cells or moves; the other is empty."""
 
     cells: tuple[Cell, ...] = ()
-    moves: tuple[Run, ...] = ()
+    moves: tuple[Stretch, ...] = ()
 
     def steps(self) -> Iterator[Cell]:
         """`(dx, dy)`, one step at a time and lazily, since a count may be huge.
@@ -35,12 +35,12 @@ class Route:
                 yield step
 
 
-def _run_between(pair: tuple[Cell, Cell]) -> Run:
+def _run_between(pair: tuple[Cell, Cell]) -> Stretch:
     (x, y), (next_x, next_y) = pair
     dx, dy = next_x - x, next_y - y
     if dx and dy:
-        return Run((dx, dy), 1)
-    return Run(((dx > 0) - (dx < 0), (dy > 0) - (dy < 0)), abs(dx + dy))
+        return Stretch((dx, dy), 1)
+    return Stretch(((dx > 0) - (dx < 0), (dy > 0) - (dy < 0)), abs(dx + dy))
 
 
 class Unreadable(Exception):

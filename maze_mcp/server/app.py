@@ -15,10 +15,10 @@ from maze_mcp.games import level_type
 from maze_mcp.games.ice.pack import load_levels
 from maze_mcp.server import prompts, view
 from maze_mcp.server.limits import Limits
-from maze_mcp.server.pool import Hall
+from maze_mcp.server.pool import EpisodePool
 from maze_mcp.server.resources import Resources
 from maze_mcp.server.schema import Tool
-from maze_mcp.server.tools import Toolbox
+from maze_mcp.server.tools import Tools
 from maze_mcp.store import Store, Transport
 from maze_mcp.store.database import StoreError
 
@@ -35,12 +35,12 @@ def create_server(
     limits: Limits | None = None,
 ) -> Server[Any]:
     """`levels` is a file of ice levels, in place of our own. `episode` binds the server to that one episode."""
-    hall, pack = Hall(store, transport, limits or Limits()), load_levels(levels)
-    tools = Toolbox(hall, pack, episode).table()
+    pool, pack = EpisodePool(store, transport, limits or Limits()), load_levels(levels)
+    tools = Tools(pool, pack, episode).table()
     if episode is not None:
         offered = (level_type(store.record(episode).game).play_tool, "ValidateSolution")
         return _server([tool for tool in tools if tool.name in offered], instructions=prompts.BOUND_INSTRUCTIONS)
-    resources = Resources(hall, pack)
+    resources = Resources(pool, pack)
     server = _server(
         tools,
         instructions=prompts.INSTRUCTIONS,

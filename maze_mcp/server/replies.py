@@ -8,7 +8,7 @@ from mcp_types import ImageContent
 
 from maze_mcp.games.base import Level, Play
 from maze_mcp.grid import Cell
-from maze_mcp.server.stored_episode import Sitting
+from maze_mcp.server.stored_episode import StoredEpisode
 
 # Some clients cut the middle out of a longer reply.
 LONGEST_TEXT = 10 * 1024
@@ -20,16 +20,16 @@ def compact(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def opening(sitting: Sitting) -> str:
+def opening(stored: StoredEpisode) -> str:
     """The reply of a tool that starts an episode."""
-    level, briefing = sitting.level, sitting.episode.play.briefing()
+    level, briefing = stored.level, stored.episode.play.briefing()
     task = "" if "system_prompt" in briefing else f"{level.prompt()}\n\n"
-    return compact({**_heading(sitting), "prompt": task + _how_to_call(level, sitting.handle), **briefing})
+    return compact({**_heading(stored), "prompt": task + _how_to_call(level, stored.handle), **briefing})
 
 
-def standing(sitting: Sitting) -> str:
+def standing(stored: StoredEpisode) -> str:
     """The reply of GetEpisode."""
-    episode, level = sitting.episode, sitting.level
+    episode, level = stored.episode, stored.level
     progress = episode.play.progress()
     state: dict[str, Any] = {"status": episode.status, "steps": episode.play.steps}
     state["wrong_answers"] = episode.wrong_answers
@@ -39,12 +39,12 @@ def standing(sitting: Sitting) -> str:
         state["seed"] = level.seed
     elif "system_prompt" not in progress:
         state["prompt"] = level.prompt()
-    return compact({**_heading(sitting), **state, **progress})
+    return compact({**_heading(stored), **state, **progress})
 
 
-def _heading(sitting: Sitting) -> dict[str, Any]:
-    level = sitting.level
-    return {"episode": sitting.handle, "game": level.game, "width": level.width, "height": level.height}
+def _heading(stored: StoredEpisode) -> dict[str, Any]:
+    level = stored.level
+    return {"episode": stored.handle, "game": level.game, "width": level.width, "height": level.height}
 
 
 def _how_to_call(level: Level, handle: str) -> str:

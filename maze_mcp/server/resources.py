@@ -12,7 +12,7 @@ from mcp.server.apps import APP_MIME_TYPE
 from maze_mcp.errors import MazeError
 from maze_mcp.games.ice.pack import Pack
 from maze_mcp.server import replies, view
-from maze_mcp.server.pool import Hall
+from maze_mcp.server.pool import EpisodePool
 from maze_mcp.server.tools import game_types
 
 LEVELS = "maze://levels"
@@ -21,8 +21,8 @@ TEXT, JSON = "text/plain", "application/json"
 
 
 class Resources:
-    def __init__(self, hall: Hall, pack: Pack) -> None:
-        self._hall = hall
+    def __init__(self, pool: EpisodePool, pack: Pack) -> None:
+        self._pool = pool
         self._pack = pack
         self._games = {f"maze://rules/{kind.game}": kind for kind in game_types()}
 
@@ -30,7 +30,7 @@ class Resources:
         """The only episodes listed are this process's latest, and a server on HTTP has none of those."""
         rows = [(uri, f"The rules of {kind.game}", TEXT) for uri, kind in self._games.items()]
         rows.append((LEVELS, "The ice levels", JSON))
-        rows += [(EPISODES + handle, f"Episode {handle}", JSON) for handle in dict.fromkeys(self._hall.latest.values())]
+        rows += [(EPISODES + handle, f"Episode {handle}", JSON) for handle in dict.fromkeys(self._pool.latest.values())]
         if view.is_shown(context):
             rows.append((view.URI, "The maze view", APP_MIME_TYPE))
         return types.ListResourcesResult(
@@ -66,6 +66,6 @@ class Resources:
         if uri == view.URI:
             return view.page(), APP_MIME_TYPE
         if uri.startswith(EPISODES):
-            return await self._hall.visit(uri.removeprefix(EPISODES), replies.standing), JSON
+            return await self._pool.visit(uri.removeprefix(EPISODES), replies.standing), JSON
         known = ", ".join([*self._games, LEVELS, EPISODES + "{episode}"])
         raise MazeError(f"There is no resource {reprlib.repr(uri)}. The resources are: {known}.")

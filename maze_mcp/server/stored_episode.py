@@ -17,14 +17,14 @@ LONGEST_REFUSAL = 1000
 """Of a refused call's arguments, the journal keeps about this many characters."""
 
 
-class Sitting:
+class StoredEpisode:
     def __init__(self, store: Store, handle: str, level: Level, transport: Transport) -> None:
         self.handle = handle
         self.level = level
         self.episode = Episode(level)
         self.entries = 0
         self.ahead = False
-        """Whether memory holds a change that the store does not. Such a sitting must be thrown away."""
+        """Whether memory holds a change that the store does not. Such a copy must be thrown away."""
         self.shared = False
         """Whether others may well be playing it. If not, a move need not look first: its write would tell."""
         self._store = store
@@ -32,11 +32,11 @@ class Sitting:
         self._state_written = False
 
     @classmethod
-    def resume(cls, store: Store, handle: str, transport: Transport) -> "Sitting":
-        sitting = cls(store, handle, make_level(**store.spec(handle)), transport)
-        sitting.shared = True
-        sitting.catch_up()
-        return sitting
+    def resume(cls, store: Store, handle: str, transport: Transport) -> "StoredEpisode":
+        stored = cls(store, handle, make_level(**store.spec(handle)), transport)
+        stored.shared = True
+        stored.catch_up()
+        return stored
 
     def catch_up(self) -> None:
         """Applies what other processes have played."""

@@ -1,4 +1,4 @@
-"""The tools. Each is one entry of `Toolbox.table`, and one method that answers it."""
+"""The tools. Each is one entry of `Tools.table`, and one method that answers it."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,9 +11,9 @@ from maze_mcp.games.base import Level
 from maze_mcp.games.ice.pack import Pack, Rotation
 from maze_mcp.params import Param, read_arguments
 from maze_mcp.server import replies, view
-from maze_mcp.server.pool import BIG_CELLS, Hall
+from maze_mcp.server.pool import BIG_CELLS, EpisodePool
 from maze_mcp.server.schema import Arguments, Reply, Tool, merged_params
-from maze_mcp.server.stored_episode import Sitting
+from maze_mcp.server.stored_episode import StoredEpisode
 
 ANSWER = Param("answer", "string", "Your whole answer, in the form that the maze's prompt asks for.", required=True)
 FORMAT = Param("format", "string", "Text (the default) or an image.", choices=("ascii", "png"))
@@ -27,16 +27,16 @@ def game_types() -> list[type[Level]]:
     return [level_type(game) for game in GAMES]
 
 
-class Toolbox:
-    def __init__(self, hall: Hall, pack: Pack, bound: str | None = None) -> None:
-        self._hall = hall
+class Tools:
+    def __init__(self, pool: EpisodePool, pack: Pack, bound: str | None = None) -> None:
+        self._pool = pool
         self._rotation = Rotation(pack)
         self._bound = bound
         self._players = {kind.play_tool: kind for kind in game_types() if kind.play_tool}
         mazes = [kind for kind in game_types() if kind.start_tool == "NewMaze"]
         self._game = Param("game", "string", "explore if left out.", choices=tuple(kind.game for kind in mazes))
         self._maze_params = (self._game, *merged_params(mazes))
-        self._episode_params = () if bound else (replace(EPISODE, required=hall.transport == "http"),)
+        self._episode_params = () if bound else (replace(EPISODE, required=pool.transport == "http"),)
 
     def table(self) -> list[Tool]:
         episode = self._episode_params
@@ -122,7 +122,7 @@ class Toolbox:
         if self._bound:
             return self._bound
         given = arguments.get("episode")
-        if handle := (given is not None and EPISODE.read(given).strip()) or await self._hall.default(play_tool):
+        if handle := (given is not None and EPISODE.read(given).strip()) or await self._pool.default(play_tool):
             return handle
         starter = self._players[play_tool].start_tool if play_tool else "NewMaze or IceReset"
         raise MazeError(f"There is no episode to use. Start one with {starter}, and pass the episode that it gives.")
@@ -144,51 +144,51 @@ class Toolbox:
 
         text = sum(len(value) for value in options.values() if isinstance(value, str))
         cells = max(text, options.get("width", 1) * options.get("height", 1))
-        return replies.opening(await self._hall.start(make, big=cells > BIG_CELLS))
+        return replies.opening(await self._pool.start(make, big=cells > BIG_CELLS))
 
     async def _ice_reset(self, arguments: Arguments) -> Reply:
-        return replies.opening(await self._hall.start(partial(self._rotation.reset, arguments)))
+        return replies.opening(await self._pool.start(partial(self._rotation.reset, arguments)))
 
     async def _play(self, tool: str, arguments: Arguments) -> Reply:
         action = arguments if self._bound else {name: arguments[name] for name in arguments if name != "episode"}
 
-        def act(sitting: Sitting) -> str:
-            level = sitting.level
+        def act(stored: StoredEpisode) -> str:
+            level = stored.level
             if level.play_tool != tool:
                 raise MazeError(
                     f"This episode is {level.game}, which is played with {level.play_tool or 'ValidateSolution'}. "
                     f"For {tool}, start one with {self._players[tool].start_tool}."
                 )
-            return sitting.act(action)
+            return stored.act(action)
 
-        return await self._hall.visit(await self._handle(arguments, tool), act, quick=True)
+        return await self._pool.visit(await self._handle(arguments, tool), act, quick=True)
 
     async def _render(self, arguments: Arguments) -> Reply:
         given = self._read("RenderMaze", arguments, FORMAT, REVEAL)
         draw = replies.picture if given.get("format") == "png" else replies.drawing
         reveal = given.get("reveal", False)
 
-        def render(sitting: Sitting) -> Reply:
+        def render(stored: StoredEpisode) -> Reply:
             if reveal:
-                sitting.reveal()
-            return draw(sitting.episode.play, reveal=reveal)
+                stored.reveal()
+            return draw(stored.episode.play, reveal=reveal)
 
-        return await self._hall.visit(await self._handle(arguments), render)
+        return await self._pool.visit(await self._handle(arguments), render)
 
     async def _validate(self, arguments: Arguments) -> Reply:
         if isinstance(arguments.get("answer"), list):  # Some clients parse text that looks like JSON.
             arguments = {**arguments, "answer": replies.compact(arguments["answer"])}
         answer = self._read("ValidateSolution", arguments, ANSWER)["answer"]
-        verdict = await self._hall.visit(await self._handle(arguments), lambda sitting: sitting.answer(answer))
+        verdict = await self._pool.visit(await self._handle(arguments), lambda stored: stored.answer(answer))
         return replies.compact(verdict.as_json())
 
     async def _get_episode(self, arguments: Arguments) -> Reply:
         self._read("GetEpisode", arguments)
-        return await self._hall.visit(await self._handle(arguments), replies.standing)
+        return await self._pool.visit(await self._handle(arguments), replies.standing)
 
     async def _view_episode(self, arguments: Arguments) -> Reply:
         known = self._read("ViewEpisode", arguments, KNOWN).get("known")
-        return await self._hall.visit(await self._handle(arguments), partial(view.state, known=known))
+        return await self._pool.visit(await self._handle(arguments), partial(view.state, known=known))
 
     async def _list_levels(self, arguments: Arguments) -> Reply:
         start = read_arguments((START,), arguments, "ListLevels").get("start", 0)

@@ -6,7 +6,7 @@ from mcp.server import ServerRequestContext
 from mcp.server.apps import client_supports_apps
 
 from maze_mcp.server.replies import compact
-from maze_mcp.server.stored_episode import Sitting
+from maze_mcp.server.stored_episode import StoredEpisode
 
 URI = "ui://maze-mcp/view.html"
 OPENS_VIEW = {"ui": {"resourceUri": URI}, "ui/resourceUri": URI}  # Some hosts read only the older, flat key.
@@ -26,7 +26,7 @@ def page() -> str:
     return chat_view_html()
 
 
-def state(sitting: Sitting, known: int | None) -> str:
+def state(stored: StoredEpisode, known: int | None) -> str:
     from maze_mcp.web.chat_view import chat_view_state
 
-    return compact(chat_view_state(sitting.episode, known))
+    return compact(chat_view_state(stored.episode, known))

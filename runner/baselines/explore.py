@@ -5,7 +5,7 @@ from random import Random
 
 from maze_mcp.games.explore import ExploreLevel
 from maze_mcp.grid import Cell
-from runner.baselines.known_map import Chart
+from runner.baselines.known_map import KnownMap
 from runner.baselines.memo import moves_along
 from runner.baselines.reading import Reading, find_tool
 from runner.messages import Message, Request, ToolSpec
@@ -15,33 +15,35 @@ JUDGE_TOOL = "ValidateSolution"
 
 
 def move(request: Request, reading: Reading, tool: ToolSpec, at_random: bool, most_calls: int) -> Message:
-    chart = reading.chart
+    known_map = reading.known_map
     just_called = {call.name for call in reading.last_calls}
-    if chart.exit:
+    if known_map.exit:
         return _report(request, reading, just_called)
     if tool.name in just_called and not reading.understood:
         return reading.say(f"I stop here: {tool.name} did not tell me the neighbours of the cell.")
     starter = find_tool(request, ExploreLevel.start_tool)
-    if starter and starter.name not in just_called and not reading.episode and not chart.came_from:
+    if starter and starter.name not in just_called and not reading.episode and not known_map.came_from:
         return reading.call(starter.name, {})
-    cells = _wander(chart, Random(reading.digest)) if at_random else _deepest(chart, most_calls)
+    cells = _wander(known_map, Random(reading.digest)) if at_random else _deepest(known_map, most_calls)
     if not cells:
         return reading.say("I have tried each open cell, and none is the exit.")
     return reading.call(tool.name, *({"x": x, "y": y, **_handle(reading, tool)} for x, y in cells))
 
 
-def _deepest(chart: Chart, count: int) -> list[Cell]:
+def _deepest(known_map: KnownMap, count: int) -> list[Cell]:
     """With no branch left in sight, it starts again at the entry."""
-    return list(islice(reversed(chart.branches), count)) or ([] if chart.entry in chart.ways else [chart.entry])
+    return list(islice(reversed(known_map.branches), count)) or (
+        [] if known_map.entry in known_map.ways else [known_map.entry]
+    )
 
 
-def _wander(chart: Chart, rng: Random) -> list[Cell]:
-    ways = chart.ways[chart.position] if chart.position else []
-    return [ways[int(rng.random() * len(ways))]] if ways else _deepest(chart, 1)
+def _wander(known_map: KnownMap, rng: Random) -> list[Cell]:
+    ways = known_map.ways[known_map.position] if known_map.position else []
+    return [ways[int(rng.random() * len(ways))]] if ways else _deepest(known_map, 1)
 
 
 def _report(request: Request, reading: Reading, just_called: set[str]) -> Message:
-    way = reading.chart.way_out()
+    way = reading.known_map.way_out()
     if way is None:
         return reading.say("I have seen the exit, but no longer know how to get there from the entry.")
     answer = f"```solution\n{moves_along(way)}\n```"

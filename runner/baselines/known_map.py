@@ -13,7 +13,7 @@ def beside(cell: Cell) -> list[Cell]:
     return [(cell[0] + dx, cell[1] + dy) for dx, dy in _LAST_TRIED_FIRST]
 
 
-class Chart:
+class KnownMap:
     def __init__(self) -> None:
         self.entry: Cell = DEFAULT_ENTRY
         self.exit: Cell | None = None

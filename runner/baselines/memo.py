@@ -1,4 +1,4 @@
-"""A chart in words, for a summary or a notebook, and back again.
+"""A known map in words, for a summary or a notebook, and back again.
 
     From (1, 0) I went S3 E4 N2.
     Open branches, the next last: (2, 3) (6, 1).
@@ -10,7 +10,7 @@ import re
 from itertools import groupby, pairwise
 
 from maze_mcp.grid import COMPASS, Cell
-from runner.baselines.known_map import Chart, beside
+from runner.baselines.known_map import KnownMap, beside
 
 _SIDES = {step: side for side, step in COMPASS.items()}
 _CELL = r"\((\d{1,9}), (\d{1,9})\)"
@@ -24,24 +24,24 @@ def moves_along(way: list[Cell]) -> str:
     return " ".join(f"{side}{len(list(run))}" for side, run in groupby(sides))
 
 
-def write_memo(chart: Chart) -> str:
+def write_memo(known_map: KnownMap) -> str:
     lines: list[str] = []
     written: set[Cell] = set()
-    ends = [chart.exit, *(chart.came_from[branch] for branch in reversed(chart.branches))]
+    ends = [known_map.exit, *(known_map.came_from[branch] for branch in reversed(known_map.branches))]
     for end in ends:
         if end is not None and end not in written:
-            way = _way_back(chart, end, written)
+            way = _way_back(known_map, end, written)
             written.update(way)
             lines.append(f"From {way[0]} I went {moves_along(way)}".rstrip() + ".")
-    lines.append(f"Open branches, the next last: {' '.join(map(str, chart.branches)) or 'none'}.")
-    if chart.exit:
-        lines.append(f"The exit is {chart.exit}.")
+    lines.append(f"Open branches, the next last: {' '.join(map(str, known_map.branches)) or 'none'}.")
+    if known_map.exit:
+        lines.append(f"The exit is {known_map.exit}.")
     return "\n".join(lines)
 
 
-def _way_back(chart: Chart, end: Cell, written: set[Cell]) -> list[Cell]:
+def _way_back(known_map: KnownMap, end: Cell, written: set[Cell]) -> list[Cell]:
     way = [end]
-    while way[-1] not in written and (before := chart.came_from.get(way[-1])):
+    while way[-1] not in written and (before := known_map.came_from.get(way[-1])):
         way.append(before)
     return way[::-1]
 
@@ -50,7 +50,7 @@ def is_memo(text: str) -> bool:
     return bool(_BRANCHES.search(text))
 
 
-def read_memo(text: str, chart: Chart) -> None:
+def read_memo(text: str, known_map: KnownMap) -> None:
     """Does nothing where the text holds no memo."""
     if not (listed := _BRANCHES.search(text)):
         return
@@ -69,4 +69,4 @@ def read_memo(text: str, chart: Chart) -> None:
         walked = [side for side in beside(branch) if side in order]
         came_from.setdefault(branch, min(walked, key=order.__getitem__, default=None))
     exit_ = _EXIT.search(text)
-    chart.recall(came_from, branches, (int(exit_[1]), int(exit_[2])) if exit_ else None)
+    known_map.recall(came_from, branches, (int(exit_[1]), int(exit_[2])) if exit_ else None)

@@ -10,7 +10,7 @@ from threading import Lock
 from typing import Any
 
 from maze_mcp.grid import COMPASS, Cell
-from runner.baselines.known_map import Chart
+from runner.baselines.known_map import KnownMap
 from runner.baselines.memo import is_memo, read_memo, write_memo
 from runner.context import wording
 from runner.messages import Message, Request, Text, ToolCall, ToolResult, ToolSpec
@@ -26,7 +26,7 @@ class Reading:
         self.system = system
         self.messages: list[Message] = []
         self.tokens = 0
-        self.chart = Chart()
+        self.known_map = KnownMap()
         self.episode: str | None = None
         self.digest = b""
         """Of all that was read: the source of call ids and of random draws."""
@@ -50,9 +50,9 @@ class Reading:
         self.messages = list(messages)
 
     def memory(self) -> str:
-        if not self.chart.came_from:
+        if not self.known_map.came_from:
             return "There is nothing to remember: the task and the last reply show all that I know."
-        return write_memo(self.chart)
+        return write_memo(self.known_map)
 
     def say(self, text: str) -> Message:
         return Message("assistant", (Text(text),))
@@ -72,7 +72,7 @@ class Reading:
             elif isinstance(block, Text | ToolResult):
                 self._stir(block.text)
                 if isinstance(block, ToolResult) and (reply := _read_reply(block.text)):
-                    self.chart.see(*reply)
+                    self.known_map.see(*reply)
                     self.understood = True
                 elif message.role == "user":
                     self._read_text(block.text)
@@ -82,10 +82,10 @@ class Reading:
 
     def _read_text(self, text: str) -> None:
         if entry := _ENTRY.search(text):
-            self.chart.entry = (int(entry[1]), int(entry[2]))
+            self.known_map.entry = (int(entry[1]), int(entry[2]))
         if episode := _EPISODE.search(text):
             self.episode = episode[1]
-        read_memo(text, self.chart)
+        read_memo(text, self.known_map)
 
 
 class Readings:

@@ -32,7 +32,7 @@ class Cache(Protocol):
 
 
 @dataclass(frozen=True)
-class Commons:
+class SharedLimits:
     """What an episode shares with the others. On a cluster each part stands in for the driver's."""
 
     budget: Budget
@@ -44,13 +44,13 @@ class Commons:
 class BenchAsker(Asker):
     """Waiting for room is no part of a request's time limit, and a cached reply needs no budget."""
 
-    def __init__(self, commons: Commons, keys: Keys, model: Model, budget: Budget, **settings: Any) -> None:
+    def __init__(self, shared: SharedLimits, keys: Keys, model: Model, budget: Budget, **settings: Any) -> None:
         super().__init__(model, budget, **settings)
-        self._commons, self._keys = commons, keys
+        self._shared, self._keys = shared, keys
 
     async def _attempt(self, request: Request, prompt_tokens: int) -> Answered:
         await anyio.lowlevel.checkpoint()  # A run of cached replies must give way to others, and to Ctrl-C.
-        cache, keys = self._commons.cache, self._keys
+        cache, keys = self._shared.cache, self._keys
         if cache and (reply := await cache.get(keys.of(request))):
             answered = Answered(reply, self._cost_of(reply), request.max_tokens)
         else:
@@ -62,7 +62,7 @@ class BenchAsker(Asker):
         return answered
 
     async def _attempt_in_turn(self, request: Request, prompt_tokens: int) -> Answered:
-        gate, excused = self._commons.gate, 0
+        gate, excused = self._shared.gate, 0
         while gate:
             ticket, answered, failure = await gate.enter(), None, None
             try:

@@ -1,4 +1,4 @@
-"""From a user's choice to the mazes of a benchmark."""
+"""From a user's selection to the mazes of a benchmark."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ Size = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Choice:
+class MazeSelection:
     """The flags that pick mazes."""
 
     game: str | None = None
@@ -47,23 +47,23 @@ class Picked:
     notes: tuple[str, ...] = ()
 
 
-def pick_cases(choice: Choice, window: int) -> Picked:
+def pick_cases(selection: MazeSelection, window: int) -> Picked:
     """`window` is the one that `load` is measured in. Raises MazeError."""
-    choice = _with_one_size(choice)
-    if choice.mazes_per_size is not None and choice.mazes_per_size < 1:
+    selection = _with_one_size(selection)
+    if selection.mazes_per_size is not None and selection.mazes_per_size < 1:
         raise MazeError("--mazes-per-size must be 1 or more.")
-    if choice.maze:
-        _refuse(choice, "--maze", "dataset", "levels", "load", "maze_sizes", "mazes_per_size", "seed")
-        return _from_file(choice, choice.maze)
-    if choice.dataset:
-        return _from_dataset(choice)
-    if choice.levels:
-        return _from_pack(choice)
-    if choice.load is not None:
+    if selection.maze:
+        _refuse(selection, "--maze", "dataset", "levels", "load", "maze_sizes", "mazes_per_size", "seed")
+        return _from_file(selection, selection.maze)
+    if selection.dataset:
+        return _from_dataset(selection)
+    if selection.levels:
+        return _from_pack(selection)
+    if selection.load is not None:
         from runner.bench.load import pick_by_load
 
-        return pick_by_load(choice, choice.load, window)
-    return _USUAL_SETS.get(choice.game or "", _generated)(choice)
+        return pick_by_load(selection, selection.load, window)
+    return _USUAL_SETS.get(selection.game or "", _generated)(selection)
 
 
 def parse_sizes(text: str) -> list[Size]:
@@ -77,9 +77,9 @@ def parse_sizes(text: str) -> list[Size]:
     return list(dict.fromkeys(sizes))
 
 
-def seed_source(choice: Choice) -> Callable[[], int]:
+def seed_source(selection: MazeSelection) -> Callable[[], int]:
     """The draws of ascii-maze-benchmark, so that scores stay comparable."""
-    rng = Random(DEFAULT_SEED if choice.seed is None else choice.seed)
+    rng = Random(DEFAULT_SEED if selection.seed is None else selection.seed)
     return lambda: rng.randint(1, HIGHEST_SEED)
 
 
@@ -87,109 +87,109 @@ def size_of(level: Level) -> str:
     return f"{level.width}x{level.height}"
 
 
-def _with_one_size(choice: Choice) -> Choice:
+def _with_one_size(selection: MazeSelection) -> MazeSelection:
     """`--width` and `--height`, as `solve` takes them, are a list of one size."""
-    options = {name: value for name, value in choice.options.items() if value is not None and value is not False}
+    options = {name: value for name, value in selection.options.items() if value is not None and value is not False}
     width, height = options.pop("width", None), options.pop("height", None)
     if width is None and height is None:
-        return replace(choice, options=options)
-    if choice.maze_sizes or width is None or height is None:
+        return replace(selection, options=options)
+    if selection.maze_sizes or width is None or height is None:
         raise MazeError("Give --maze-sizes, or else both --width and --height.")
-    return replace(choice, maze_sizes=f"{width}x{height}", options=options)
+    return replace(selection, maze_sizes=f"{width}x{height}", options=options)
 
 
-def _refuse(choice: Choice, source: str, *names: str) -> None:
+def _refuse(selection: MazeSelection, source: str, *names: str) -> None:
     for name in names:
-        if name in choice.given():
+        if name in selection.given():
             raise MazeError(f"{flag(name)} does not go with {source}.")
 
 
-def checked_options(choice: Choice, game: str) -> dict[str, Any]:
+def checked_options(selection: MazeSelection, game: str) -> dict[str, Any]:
     known = {param.name for param in level_type(game).params}
-    _refuse(choice, f"the {game} game", *(name for name in choice.options if name not in known))
-    return choice.options
+    _refuse(selection, f"the {game} game", *(name for name in selection.options if name not in known))
+    return selection.options
 
 
-def _generated(choice: Choice) -> Picked:
-    game, draw = choice.game or "explore", seed_source(choice)
-    options = checked_options(choice, game)
-    seeds = [draw() for _ in range(choice.mazes_per_size or DEFAULT_MAZES_PER_SIZE)]
+def _generated(selection: MazeSelection) -> Picked:
+    game, draw = selection.game or "explore", seed_source(selection)
+    options = checked_options(selection, game)
+    seeds = [draw() for _ in range(selection.mazes_per_size or DEFAULT_MAZES_PER_SIZE)]
     sizes: Iterable[Size | tuple[None, None]] = (
-        [(None, None)] if choice.maze_sizes is None else parse_sizes(choice.maze_sizes)
+        [(None, None)] if selection.maze_sizes is None else parse_sizes(selection.maze_sizes)
     )
     levels = (make_level(game, width=w, height=h, seed=seed, **options) for w, h in sizes for seed in seeds)
     return Picked([Case(level.spec(), size_of(level)) for level in levels])
 
 
-def _from_file(choice: Choice, path: Path) -> Picked:
+def _from_file(selection: MazeSelection, path: Path) -> Picked:
     text = read_text(path)
     try:
-        game = choice.game or read_level(text).game
-        level = read_level(text, game, **checked_options(choice, game))
+        game = selection.game or read_level(text).game
+        level = read_level(text, game, **checked_options(selection, game))
         level.require_solvable()
     except MazeError as error:
         raise MazeError(f"{path}: {error}") from None
     return Picked([Case(level.spec(), size_of(level))])
 
 
-def _from_dataset(choice: Choice) -> Picked:
+def _from_dataset(selection: MazeSelection) -> Picked:
     from runner.datasets import BUILTIN, BUILTIN_NOTE, load_dataset
 
-    _refuse(choice, "--dataset", "levels", "load")
-    source, cases = choice.dataset or BUILTIN, []
-    for example in _of_sizes(choice, load_dataset(source), lambda example: example.level):
+    _refuse(selection, "--dataset", "levels", "load")
+    source, cases = selection.dataset or BUILTIN, []
+    for example in _of_sizes(selection, load_dataset(source), lambda example: example.level):
         level = example.level
-        if choice.game not in (None, level.game):
-            raise MazeError(f"{source} holds mazes of the {level.game} game, and --game is {choice.game}.")
-        if checked_options(choice, level.game):
-            level = make_level(**level.spec() | choice.options)
+        if selection.game not in (None, level.game):
+            raise MazeError(f"{source} holds mazes of the {level.game} game, and --game is {selection.game}.")
+        if checked_options(selection, level.game):
+            level = make_level(**level.spec() | selection.options)
         cases.append(Case(level.spec(), example.difficulty or size_of(level)))
-    return Picked(_first_of_each_group(choice, cases), (BUILTIN_NOTE,) if source == BUILTIN else ())
+    return Picked(_first_of_each_group(selection, cases), (BUILTIN_NOTE,) if source == BUILTIN else ())
 
 
-def _from_pack(choice: Choice) -> Picked:
+def _from_pack(selection: MazeSelection) -> Picked:
     from maze_mcp.games.ice import IceLevel
     from maze_mcp.games.ice.pack import load_levels
     from maze_mcp.params import read_arguments
 
-    if choice.game not in (None, IceLevel.game):
-        raise MazeError(f"--levels holds ice levels, and does not apply to the {choice.game} game.")
-    _refuse(choice, "--levels", "load")
-    pack = load_levels(choice.levels)
-    options = read_arguments(IceLevel.params, checked_options(choice, IceLevel.game), "The ice game")
+    if selection.game not in (None, IceLevel.game):
+        raise MazeError(f"--levels holds ice levels, and does not apply to the {selection.game} game.")
+    _refuse(selection, "--levels", "load")
+    pack = load_levels(selection.levels)
+    options = read_arguments(IceLevel.params, checked_options(selection, IceLevel.game), "The ice game")
     indexes = [options.pop("level_index")] if "level_index" in options else range(len(pack))
-    levels = _of_sizes(choice, [pack.level(index, **options) for index in indexes], lambda level: level)
+    levels = _of_sizes(selection, [pack.level(index, **options) for index in indexes], lambda level: level)
     grades = [entry["difficulty"] for entry in pack.listing()]
-    for level in levels if choice.levels else ():
+    for level in levels if selection.levels else ():
         try:
             level.require_solvable()
         except MazeError as error:
-            raise MazeError(f"{choice.levels}, level {level.level_index}: {error}") from None
-    return Picked(_first_of_each_group(choice, [Case(it.spec(), grades[it.level_index or 0]) for it in levels]))
+            raise MazeError(f"{selection.levels}, level {level.level_index}: {error}") from None
+    return Picked(_first_of_each_group(selection, [Case(it.spec(), grades[it.level_index or 0]) for it in levels]))
 
 
-def _of_sizes(choice: Choice, items: list[Any], level_of: Callable[[Any], Level]) -> list[Any]:
-    if choice.maze_sizes is None:
+def _of_sizes(selection: MazeSelection, items: list[Any], level_of: Callable[[Any], Level]) -> list[Any]:
+    if selection.maze_sizes is None:
         return items
-    wanted = [f"{width}x{height}" for width, height in parse_sizes(choice.maze_sizes)]
+    wanted = [f"{width}x{height}" for width, height in parse_sizes(selection.maze_sizes)]
     present = dict.fromkeys(size_of(level_of(item)) for item in items)
     if absent := [size for size in wanted if size not in present]:
         raise MazeError(f"None of these mazes is {absent[0]}. Their sizes are: {', '.join(present)}.")
     return [item for item in items if size_of(level_of(item)) in wanted]
 
 
-def _first_of_each_group(choice: Choice, cases: list[Case]) -> list[Case]:
+def _first_of_each_group(selection: MazeSelection, cases: list[Case]) -> list[Case]:
     kept, counts = [], Counter[str]()
     for case in cases:
         counts[case.group] += 1
-        if counts[case.group] <= (choice.mazes_per_size or len(cases)):
+        if counts[case.group] <= (selection.mazes_per_size or len(cases)):
             kept.append(case)
     return kept
 
 
-_USUAL_SETS: dict[str, Callable[[Choice], Picked]] = {
+_USUAL_SETS: dict[str, Callable[[MazeSelection], Picked]] = {
     "ice": _from_pack,
-    "ascii": lambda choice: _generated(replace(choice, maze_sizes=choice.maze_sizes or "3x3,4x4,5x5,6x6")),
-    "tokens": lambda choice: _generated(choice) if choice.maze_sizes else _from_dataset(choice),
+    "ascii": lambda selection: _generated(replace(selection, maze_sizes=selection.maze_sizes or "3x3,4x4,5x5,6x6")),
+    "tokens": lambda selection: _generated(selection) if selection.maze_sizes else _from_dataset(selection),
 }
 """A game that is not listed is played on generated mazes of its default size."""

@@ -10,7 +10,7 @@ import anyio
 
 from runner.agent.mcp_client import MazeClient, connect
 from runner.agent.run import Run
-from runner.bench.asking import BenchAsker, Commons
+from runner.bench.asking import BenchAsker, SharedLimits
 from runner.bench.cache import Keys
 from runner.bench.plan import Job
 from runner.messages import Reply, Request
@@ -20,31 +20,36 @@ from runner.trace.folder import RunFolder
 from runner.trace.recorder import Listener
 
 
-class Venue(Protocol):
+class Executor(Protocol):
     async def play(
-        self, job: Job, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], commons: Commons
+        self, job: Job, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], shared: SharedLimits
     ) -> None:
         """Goes on with the episode until its trace has an end. Raises MazeError where no episode can be played."""
 
 
-class Here:
+class LocalExecutor:
     def __init__(self, models: Mapping[str, Model], client: MazeClient) -> None:
         self._models, self._client = models, client
 
     async def play(
-        self, job: Job, past: Sequence[Event], folder: RunFolder | None, listeners: Sequence[Listener], commons: Commons
+        self,
+        job: Job,
+        past: Sequence[Event],
+        folder: RunFolder | None,
+        listeners: Sequence[Listener],
+        shared: SharedLimits,
     ) -> None:
         model = self._models[job.arm.model]
         keys = Keys(job, model, sum(isinstance(event, Replied | Consulted) for event in past))
-        asker = partial(BenchAsker, commons, keys)
-        await Run(job.settings, model, folder, listeners, budget=commons.budget, past=past, asker=asker).play(
+        asker = partial(BenchAsker, shared, keys)
+        await Run(job.settings, model, folder, listeners, budget=shared.budget, past=past, asker=asker).play(
             self._client
         )
 
 
 class OutsideAgents:
     async def play(
-        self, job: Job, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], commons: Commons
+        self, job: Job, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], shared: SharedLimits
     ) -> None:
         from runner.outside import run_outside_agent
 
@@ -68,10 +73,10 @@ class _Refused(Model):
 
 
 @asynccontextmanager
-async def open_here(models: Mapping[str, Model], server: str | None) -> AsyncIterator[Here]:
+async def open_local(models: Mapping[str, Model], server: str | None) -> AsyncIterator[LocalExecutor]:
     """One MCP connection for all episodes."""
     async with connect(server) as client:
-        yield Here({name: await _prepared(model) for name, model in models.items()}, client)
+        yield LocalExecutor({name: await _prepared(model) for name, model in models.items()}, client)
 
 
 async def _prepared(model: Model) -> Model:

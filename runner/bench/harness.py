@@ -12,9 +12,9 @@ from maze_mcp.games import level_type
 from runner.agent.mcp_client import ServerError
 from runner.agent.throttle import Throttle
 from runner.bench import DEFAULT_CONCURRENCY
-from runner.bench.asking import Commons
+from runner.bench.asking import SharedLimits
 from runner.bench.cache import ReplyCache
-from runner.bench.executors import OutsideAgents, Venue, open_here
+from runner.bench.executors import Executor, OutsideAgents, open_local
 from runner.bench.folder import BenchFolder, past_events
 from runner.bench.plan import Job, Plan
 from runner.bench.report.summary import Report, of_one_benchmark
@@ -27,7 +27,7 @@ from runner.trace.state import RunState
 
 
 @dataclass(frozen=True)
-class Conduct:
+class ExecutionOptions:
     """How a plan is played. None of it shapes a verdict."""
 
     concurrency: int = DEFAULT_CONCURRENCY
@@ -59,20 +59,22 @@ def is_script(model: Model) -> bool:
 
 
 class Harness:
-    def __init__(self, plan: Plan, models: Mapping[str, Model], folder: BenchFolder, conduct: Conduct) -> None:
+    def __init__(
+        self, plan: Plan, models: Mapping[str, Model], folder: BenchFolder, execution: ExecutionOptions
+    ) -> None:
         """Reads what the folder holds, and writes nothing. Raises MazeError if that is another benchmark."""
         folder.require_fit(plan)
-        self.plan, self.models, self.folder, self.conduct = plan, models, folder, conduct
+        self.plan, self.models, self.folder, self.execution = plan, models, folder, execution
         self.jobs = plan.jobs()
         self.scores = stored_scores(self.jobs, folder)
         self.budget = Budget(plan.settings.max_cost, spent=sum(score.paid for score in self.scores))
         self._throttles = {
-            name: Throttle(conduct.concurrency) for name, model in models.items() if not is_script(model)
+            name: Throttle(execution.concurrency) for name, model in models.items() if not is_script(model)
         }
 
     def pending(self) -> list[int]:
         """The places in `jobs` of all that is not judged. Errors go last, since they may well fail again."""
-        arms = {arm: 0 if self.conduct.side_by_side else place for place, arm in enumerate(self.plan.arms)}
+        arms = {arm: 0 if self.execution.side_by_side else place for place, arm in enumerate(self.plan.arms)}
         left = (index for index, score in enumerate(self.scores) if not score.judged)
         return sorted(left, key=lambda index: (self.scores[index].outcome == "error", arms[self.jobs[index].arm]))
 
@@ -83,40 +85,42 @@ class Harness:
         """The caller holds the folder's lock. Raises MazeError or ServerError where no episode can be played."""
         cache = self._open_cache(watcher.warn)
         try:
-            cache_folder = str(self.conduct.cache.absolute()) if self.conduct.cache else None
-            self.folder.write_plan(replace(self.plan, concurrency=self.conduct.concurrency, cache=cache_folder))
+            cache_folder = str(self.execution.cache.absolute()) if self.execution.cache else None
+            self.folder.write_plan(replace(self.plan, concurrency=self.execution.concurrency, cache=cache_folder))
             if pending := self.pending():
-                async with self._venue(watcher) as venue:
-                    await self._play_all(iter(pending), venue, cache, watcher)
+                async with self._executor(watcher) as executor:
+                    await self._play_all(iter(pending), executor, cache, watcher)
         finally:
             if cache:
                 cache.close()
 
     def _open_cache(self, warn: Callable[[str], None]) -> ReplyCache | None:
-        if not self.conduct.cache or not self._throttles.keys() - self.conduct.uncached:
+        if not self.execution.cache or not self._throttles.keys() - self.execution.uncached:
             return None
-        cache = ReplyCache(self.conduct.cache, warn)
+        cache = ReplyCache(self.execution.cache, warn)
         cache.check()
         return cache
 
-    def _venue(self, watcher: Watcher) -> AbstractAsyncContextManager[Venue]:
+    def _executor(self, watcher: Watcher) -> AbstractAsyncContextManager[Executor]:
         if self.plan.settings.agent:
             return nullcontext(OutsideAgents())
-        if self.conduct.ray:
+        if self.execution.ray:
             from runner.bench.ray.driver import open_cluster
 
             return open_cluster(
-                self.conduct.ray, self.conduct, list(self.models), self.plan.settings.server, watcher.warn
+                self.execution.ray, self.execution, list(self.models), self.plan.settings.server, watcher.warn
             )
-        return open_here(self.models, self.plan.settings.server)
+        return open_local(self.models, self.plan.settings.server)
 
-    async def _play_all(self, queue: Iterator[int], venue: Venue, cache: ReplyCache | None, watcher: Watcher) -> None:
+    async def _play_all(
+        self, queue: Iterator[int], executor: Executor, cache: ReplyCache | None, watcher: Watcher
+    ) -> None:
         failures: list[Exception] = []
 
         async def work() -> None:
             try:
                 for index in queue:
-                    await self._play_one(index, venue, cache, watcher)
+                    await self._play_one(index, executor, cache, watcher)
             except (MazeError, ServerError) as error:
                 failures.append(error)  # Raised from here, it would come out wrapped in a group.
                 workers.cancel_scope.cancel()
@@ -130,20 +134,22 @@ class Harness:
     def _episodes_at_once(self) -> int:
         """Where one throttle bounds all requests, one-answer episodes queue at it, so that no place stands idle."""
         one_answer = all(level_type(case.level["game"]).play_tool is None for case in self.plan.cases)
-        queues = one_answer and len(self.models) == len(self._throttles) == 1 and not self.conduct.ray
-        return self.conduct.concurrency * (2 if queues else 1)
+        queues = one_answer and len(self.models) == len(self._throttles) == 1 and not self.execution.ray
+        return self.execution.concurrency * (2 if queues else 1)
 
-    async def _play_one(self, index: int, venue: Venue, cache: ReplyCache | None, watcher: Watcher) -> None:
+    async def _play_one(self, index: int, executor: Executor, cache: ReplyCache | None, watcher: Watcher) -> None:
         job, states = self.jobs[index], list[RunState]()
         folder, gate = self.folder.episode(job), self._throttles.get(job.arm.model)
-        commons = Commons(self.budget, gate, cache if gate and job.arm.model not in self.conduct.uncached else None)
+        shared = SharedLimits(
+            self.budget, gate, cache if gate and job.arm.model not in self.execution.uncached else None
+        )
 
         def listen(event: Event, state: RunState) -> None:
             states[:] = [state]
             watcher.event(job, event)
 
         try:
-            await venue.play(job, _past_or_new(folder), folder, (listen,), commons)
+            await executor.play(job, _past_or_new(folder), folder, (listen,), shared)
         finally:
             if states:
                 self.scores[index] = score_job(job, folder, states[0])

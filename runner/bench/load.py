@@ -9,7 +9,7 @@ from maze_mcp.games.base import Level
 from runner.agent.forecast import reference_load
 from runner.bench.cases import (
     DEFAULT_MAZES_PER_SIZE,
-    Choice,
+    MazeSelection,
     Picked,
     Size,
     checked_options,
@@ -27,15 +27,15 @@ _SIZING_ROUNDS = 3
 _NO_LIMIT = 10**9
 
 
-def pick_by_load(choice: Choice, load: float, window: int) -> Picked:
+def pick_by_load(selection: MazeSelection, load: float, window: int) -> Picked:
     """Mazes of one size differ severalfold in what they take, so seeds are drawn until enough of them fit."""
-    kind = level_type(choice.game or "explore")
+    kind = level_type(selection.game or "explore")
     if not 0 < load < math.inf:
         raise MazeError("--load is a number of windows, above 0.")
     if kind.play_tool is None or "maze" not in {param.name for param in kind.params}:
         raise MazeError(f"--load needs generated mazes that are played turn by turn, which {kind.game} lacks.")
-    search = _Search(choice, kind, load * window)
-    sizes = parse_sizes(choice.maze_sizes) if choice.maze_sizes else [search.fitting_size()]
+    search = _Search(selection, kind, load * window)
+    sizes = parse_sizes(selection.maze_sizes) if selection.maze_sizes else [search.fitting_size()]
     note = (
         f"Each maze takes the reference explorer {load:g} windows of {window:,} tokens, give or take {TOLERANCE:.0%}, "
         "by an estimate of its tokens."
@@ -44,9 +44,9 @@ def pick_by_load(choice: Choice, load: float, window: int) -> Picked:
 
 
 class _Search:
-    def __init__(self, choice: Choice, kind: type[Level], tokens: float) -> None:
-        self._choice, self._kind, self._tokens = choice, kind, tokens
-        self._options = checked_options(choice, kind.game)
+    def __init__(self, selection: MazeSelection, kind: type[Level], tokens: float) -> None:
+        self._choice, self._kind, self._tokens = selection, kind, tokens
+        self._options = checked_options(selection, kind.game)
 
     def fitting_size(self) -> Size:
         """The square whose typical maze takes the tokens. They grow with the area."""

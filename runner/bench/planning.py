@@ -10,14 +10,14 @@ from maze_mcp.games import make_level
 from runner.agent.forecast import forecast
 from runner.agent.overflow import choose_window
 from runner.agent.run import Run
-from runner.bench.cases import Choice, pick_cases
+from runner.bench.cases import MazeSelection, pick_cases
 from runner.bench.plan import Arm, Job, Plan
 from runner.models.base import Model
 from runner.settings import DEFAULT_WINDOW, RunSettings
 
 
 def make_plan(
-    choice: Choice,
+    selection: MazeSelection,
     settings: RunSettings,
     models: Mapping[str, Model],
     strategies: Sequence[str] = (),
@@ -30,10 +30,10 @@ def make_plan(
     given_windows: Sequence[int | None] = windows
     combinations = product(models or [_agent_name(settings)], strategies or ["none"], given_windows or [None])
     arms = tuple(dict.fromkeys(Arm(*combination) for combination in combinations))
-    own_windows = (choose_window(None, model) for model in models.values() if choice.load)
-    picked = pick_cases(choice, min(windows or own_windows, default=DEFAULT_WINDOW))
+    own_windows = (choose_window(None, model) for model in models.values() if selection.load)
+    picked = pick_cases(selection, min(windows or own_windows, default=DEFAULT_WINDOW))
     endpoints = {name: model.endpoint for name, model in models.items()}
-    plan = Plan(settings, arms, tuple(picked.cases), repeats, choice.given(), endpoints, picked.notes)
+    plan = Plan(settings, arms, tuple(picked.cases), repeats, selection.given(), endpoints, picked.notes)
     for job in replace(plan, cases=plan.cases[:1], repeats=1).jobs() if models else ():
         Run(job.settings, models[job.arm.model])  # Checks the strategy against the model.
     return plan

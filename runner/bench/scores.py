@@ -12,7 +12,7 @@ from runner.agent.outcomes import ending_by_verdict
 from runner.bench.folder import BenchFolder, past_events
 from runner.bench.plan import Job
 from runner.messages import Usage
-from runner.pictures.play_summary import Story
+from runner.pictures.play_summary import PlaySummary
 from runner.settings import RunSettings
 from runner.trace.events import Cause
 from runner.trace.folder import RunFolder
@@ -115,7 +115,7 @@ def _filled(blank: Score, state: RunState) -> Score:
         prompt=state.started.task,
         answer=state.judged.answer if state.judged else state.last_reply.message.text if state.last_reply else "",
         calls_by_fill=Counter((min(step.used * FILL_BANDS // window, FILL_BANDS - 1), step.cause) for step in measured),
-        scene=Story.of_run(state).last_scene(),
+        scene=PlaySummary.of_run(state).last_scene(),
         changed=changed,
     )
 

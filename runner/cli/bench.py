@@ -100,10 +100,10 @@ def bench(
     """Play many mazes with one or more models, and report. The same --out again resumes."""
     from maze_mcp.textfiles import read_text
     from runner.bench.cache import default_folder
-    from runner.bench.cases import Choice
-    from runner.bench.harness import Conduct
+    from runner.bench.cases import MazeSelection
+    from runner.bench.harness import ExecutionOptions
     from runner.bench.planning import make_plan
-    from runner.cli.benching import Wishes, open_models, run_plan, show_forecast
+    from runner.cli.benching import OutputOptions, open_models, run_plan, show_forecast
     from runner.models.pricing import parse_price
 
     if agent and (model or server or strategy or context_window or ray or dry_run):
@@ -111,7 +111,7 @@ def bench(
             "An outside agent brings its own model and loop: "
             "leave out --model, --server, --strategy, --context-window, --ray and --dry-run."
         )
-    wishes = Wishes(bool(model), yes, as_json, verbose, log_file, expect, plot, plot_save)
+    output = OutputOptions(bool(model), yes, as_json, verbose, log_file, expect, plot, plot_save)
     settings = RunSettings(
         level={},
         model="",
@@ -145,15 +145,15 @@ def bench(
         "reward": reward,
         "directional_mode": directional_mode,
     }
-    choice = Choice(game, maze_sizes, mazes_per_size, seed, dataset, maze, levels, load, options)
+    selection = MazeSelection(game, maze_sizes, mazes_per_size, seed, dataset, maze, levels, load, options)
     model_options = replace(
         settings.model_options(), batch_size=batch_size or concurrency, tensor_parallel_size=tensor_parallel_size
     )
     models = {} if agent else open_models(model or (), model_options, only_to_forecast=dry_run)
-    plan = make_plan(choice, settings, models, strategy or (), context_window or (), repeats)
+    plan = make_plan(selection, settings, models, strategy or (), context_window or (), repeats)
     cache = None if no_cache else cache_dir or default_folder()
-    conduct = Conduct(concurrency, cache, ray=ray, model_options=model_options)
+    execution = ExecutionOptions(concurrency, cache, ray=ray, model_options=model_options)
     if dry_run:
         show_forecast(plan, models, out, as_json=as_json)
     else:
-        run_plan(plan, models, out, conduct, wishes)
+        run_plan(plan, models, out, execution, output)

@@ -13,7 +13,7 @@ from runner.agent.mcp_client import ServerError
 from runner.bench.cache import default_folder
 from runner.bench.executors import close_models
 from runner.bench.folder import BenchFolder
-from runner.bench.harness import Conduct, Harness, is_script
+from runner.bench.harness import ExecutionOptions, Harness, is_script
 from runner.bench.plan import Plan
 from runner.bench.planning import outlooks
 from runner.bench.report.exports import write_report
@@ -33,7 +33,7 @@ _FORECAST_BASIS = "if no call is wasted, and nothing comes from the reply cache"
 
 
 @dataclass(frozen=True)
-class Wishes:
+class OutputOptions:
     """What the user wants asked and shown."""
 
     named: bool = True
@@ -75,8 +75,8 @@ def resume_benchmark(
         _confirm_command(settings.agent, yes)
     # The folder may have moved here from another machine.
     cache = None if plan.cache is None else Path(plan.cache) if Path(plan.cache).is_dir() else default_folder()
-    conduct = Conduct(plan.concurrency, cache, model_options=settings.model_options())
-    run_plan(plan, models, path, conduct, Wishes(yes=yes, as_json=as_json))
+    execution = ExecutionOptions(plan.concurrency, cache, model_options=settings.model_options())
+    run_plan(plan, models, path, execution, OutputOptions(yes=yes, as_json=as_json))
 
 
 def _confirm_command(command: str, yes: bool) -> None:
@@ -89,35 +89,35 @@ def run_plan(
     plan: Plan,
     models: Mapping[str, Model],
     out: Path | None,
-    conduct: Conduct,
-    wishes: Wishes,
+    execution: ExecutionOptions,
+    output: OutputOptions,
     also: Callable[[Report], None] = lambda report: None,
 ) -> None:
     """Plays what is left, reports, and exits with the benchmark's status. `also` writes files of the caller's."""
     folder = BenchFolder(out or new_run_path())
     with folder.locked():
-        harness = Harness(plan, models, folder, conduct)
-        _announce(harness, wishes)
-        interrupted = _play(harness, wishes)
+        harness = Harness(plan, models, folder, execution)
+        _announce(harness, output)
+        interrupted = _play(harness, output)
         report = harness.report()
         with on_interrupt(lambda: say("Finishing the report first.")):
             write_report(report, folder.path)
             also(report)
-    show_report(report, folder.path, as_json=wishes.as_json)
-    show_plot(report, wishes.plot_save, on_screen=wishes.plot and not interrupted)
+    show_report(report, folder.path, as_json=output.as_json)
+    show_plot(report, output.plot_save, on_screen=output.plot and not interrupted)
     if report.whole.errors or report.whole.unfinished:
         over_budget = any(score.outcome == "budget_exceeded" for score in harness.scores)
         say(f"To go on: maze-runner resume {folder.path}{' --max-cost DOLLARS' if over_budget else ''}")
     atexit.register(gc.freeze)  # Collecting the SDKs' classes one by one would delay the exit, and frees nothing.
-    _exit(report, wishes.expect, interrupted)
+    _exit(report, output.expect, interrupted)
 
 
-def _announce(harness: Harness, wishes: Wishes) -> None:
+def _announce(harness: Harness, output: OutputOptions) -> None:
     settings, jobs = harness.plan.settings, [harness.jobs[index] for index in sorted(harness.pending())]
     done = len(harness.jobs) - len(jobs)
     say(f"{episodes(len(harness.jobs))} in {harness.folder.path}{f', {done:,} of them done before' if done else ''}.")
     for model in filter(is_script, harness.models.values()):
-        why = "" if wishes.named else "No Claude key is set (ANTHROPIC_API_KEY). "
+        why = "" if output.named else "No Claude key is set (ANTHROPIC_API_KEY). "
         say(f"{why}{model.name} is a script, not a model.")
     if settings.agent:
         say("An outside agent spends on its own account: --max-cost does not hold for it.")
@@ -128,12 +128,12 @@ def _announce(harness: Harness, wishes: Wishes) -> None:
         turns, tokens = sum(outlook.turns for outlook in found), sum(outlook.tokens for outlook in found)
         outlook = f"about {turns:,} turns and {tokens:,} tokens{cost}, {_FORECAST_BASIS}"
         limit = settings.max_cost
-        get_consent([*paid.values()], outlook, price=settings.price, max_cost=limit, named=wishes.named, yes=wishes.yes)
+        get_consent([*paid.values()], outlook, price=settings.price, max_cost=limit, named=output.named, yes=output.yes)
 
 
-def _play(harness: Harness, wishes: Wishes) -> bool:
+def _play(harness: Harness, output: OutputOptions) -> bool:
     """Gives whether it was interrupted."""
-    progress = Progress(harness, verbose=wishes.verbose)
+    progress = Progress(harness, verbose=output.verbose)
 
     async def play() -> None:
         try:
@@ -142,7 +142,7 @@ def _play(harness: Harness, wishes: Wishes) -> bool:
             await close_models(list(harness.models.values()))
 
     try:
-        with logging_to(lambda line: None, wishes.log_file), progress.live():
+        with logging_to(lambda line: None, output.log_file), progress.live():
             return run_interruptibly(play)
     except ServerError as error:
         say(f"Error: {error}")
@@ -161,7 +161,7 @@ def _exit(report: Report, expect: str | None, interrupted: bool) -> None:
 
 def show_forecast(plan: Plan, models: Mapping[str, Model], out: Path | None, *, as_json: bool) -> None:
     """`--dry-run`, for what is left to play. Writes nothing and sends nothing."""
-    harness = Harness(plan, models, BenchFolder(out or new_run_path()), Conduct())
+    harness = Harness(plan, models, BenchFolder(out or new_run_path()), ExecutionOptions())
     found = outlooks([harness.jobs[index] for index in sorted(harness.pending())], models)
     costs = [outlook.cost_usd for outlook in found.values() if outlook.cost_usd is not None]
     total, limit = sum(costs) if costs else None, plan.settings.max_cost

@@ -10,7 +10,7 @@ from runner.cli import options as o
 from runner.cli.output import show
 
 if TYPE_CHECKING:
-    from runner.pictures.play_summary import Story
+    from runner.pictures.play_summary import PlaySummary
 
 _SNIFFED_BYTES = 64
 
@@ -41,16 +41,16 @@ def render(
     except OSError as error:
         raise MazeError(f"Cannot read {path}: {error.strerror}.") from None
     if is_handle:
-        story = _stored_episode(source, store)
+        summary = _stored_episode(source, store)
     elif path.name == TRACE or _starts_as_a_trace(path):
-        story = _run(path)
+        summary = _run(path)
     elif is_rollout(text := read_text(path)):
         render_rollout(path, output, level_index=level_index)
         show(str(output))
         return
     else:
-        story = _maze_file(path, text, game, level_index, solution)
-    write_atomically(output, film(story) if kind == ".gif" else png_bytes(still(story)))
+        summary = _maze_file(path, text, game, level_index, solution)
+    write_atomically(output, film(summary) if kind == ".gif" else png_bytes(still(summary)))
     show(str(output))
 
 
@@ -64,27 +64,27 @@ def _starts_as_a_trace(path: Path) -> bool:
         return False
 
 
-def _run(trace: Path) -> "Story":
-    from runner.pictures.play_summary import Story
+def _run(trace: Path) -> "PlaySummary":
+    from runner.pictures.play_summary import PlaySummary
     from runner.trace.file import read_trace
     from runner.trace.state import RunState
 
-    return Story.of_run(RunState.from_events(read_trace(trace)))
+    return PlaySummary.of_run(RunState.from_events(read_trace(trace)))
 
 
-def _stored_episode(handle: str, path: Path | None) -> "Story":
+def _stored_episode(handle: str, path: Path | None) -> "PlaySummary":
     from maze_mcp.games import make_level
     from maze_mcp.store import Store
-    from runner.pictures.play_summary import Story
+    from runner.pictures.play_summary import PlaySummary
 
     with Store(path) as store:
-        return Story.of_journal(make_level(**store.spec(handle)), store.entries(handle))
+        return PlaySummary.of_journal(make_level(**store.spec(handle)), store.entries(handle))
 
 
-def _maze_file(path: Path, text: str, game: str | None, level_index: int | None, solution: bool) -> "Story":
+def _maze_file(path: Path, text: str, game: str | None, level_index: int | None, solution: bool) -> "PlaySummary":
     from runner.cli.levels import level_from_text
-    from runner.pictures.play_summary import Story
+    from runner.pictures.play_summary import PlaySummary
 
     level = level_from_text(path, text, game, level_index=level_index)
     best = level.solution() if solution else None
-    return Story(level, path.name, verdict=level.judge(best.answer) if best else None)
+    return PlaySummary(level, path.name, verdict=level.judge(best.answer) if best else None)

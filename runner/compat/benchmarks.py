@@ -39,18 +39,20 @@ def run_benchmark(
 ) -> None:
     """ascii-maze-benchmark's command: `bench --game ascii` through OpenRouter."""
     from runner.bench.cache import default_folder
-    from runner.bench.cases import Choice
-    from runner.bench.harness import Conduct
+    from runner.bench.cases import MazeSelection
+    from runner.bench.harness import ExecutionOptions
     from runner.bench.planning import make_plan
-    from runner.cli.benching import Wishes, open_models, run_plan
+    from runner.cli.benching import OutputOptions, open_models, run_plan
     from runner.models.pricing import parse_price
 
-    wishes = Wishes(yes=yes, as_json=as_json, verbose=verbose, plot=plot, plot_save=plot_save)
+    output = OutputOptions(yes=yes, as_json=as_json, verbose=verbose, plot=plot, plot_save=plot_save)
     settings = RunSettings({}, "", base_url, max_cost=max_cost, price=parse_price(price) if price else None)
     models = open_models([f"openrouter/{name}" for name in model_ids], settings.model_options())
-    choice = Choice("ascii", maze_sizes, mazes_per_size, seed, options={"directional_mode": directional_mode})
-    conduct = Conduct(concurrency, None if no_cache else cache_dir or default_folder(), side_by_side=parallel)
-    run_plan(make_plan(choice, settings, models), models, out, conduct, wishes)
+    selection = MazeSelection("ascii", maze_sizes, mazes_per_size, seed, options={"directional_mode": directional_mode})
+    execution = ExecutionOptions(
+        concurrency, None if no_cache else cache_dir or default_folder(), side_by_side=parallel
+    )
+    run_plan(make_plan(selection, settings, models), models, out, execution, output)
 
 
 def mazebench(
@@ -81,12 +83,12 @@ def mazebench(
     from dataclasses import replace
 
     from runner.bench.cache import default_folder
-    from runner.bench.cases import Choice
-    from runner.bench.harness import Conduct
+    from runner.bench.cases import MazeSelection
+    from runner.bench.harness import ExecutionOptions
     from runner.bench.plan import file_name
     from runner.bench.planning import make_plan
     from runner.bench.report.exports import mazebench_json, write_json
-    from runner.cli.benching import Wishes, open_models, run_plan
+    from runner.cli.benching import OutputOptions, open_models, run_plan
     from runner.datasets import MAZEBENCH
     from runner.models.endpoints import NO_KEY
     from runner.models.pricing import parse_price
@@ -114,12 +116,12 @@ def mazebench(
         tensor_parallel_size=tensor_parallel_size,
     )
     models = open_models([f"{model_type}/{model_name}"], options)
-    plan = make_plan(Choice("tokens", dataset=dataset or MAZEBENCH), settings, models)
+    plan = make_plan(MazeSelection("tokens", dataset=dataset or MAZEBENCH), settings, models)
 
     def write_their_file(report: "Report") -> None:
         path = output_dir / f"mazebench_{file_name(model_name)}_{datetime.now():%Y%m%d_%H%M%S}.json"
         write_json(path, mazebench_json(report.players[0]))
         say(f"MazeBench's JSON: {path}")
 
-    conduct = Conduct(batch_size, None if no_cache else default_folder())
-    run_plan(plan, models, out, conduct, Wishes(yes=yes, as_json=as_json, verbose=verbose), write_their_file)
+    execution = ExecutionOptions(batch_size, None if no_cache else default_folder())
+    run_plan(plan, models, out, execution, OutputOptions(yes=yes, as_json=as_json, verbose=verbose), write_their_file)

@@ -4,13 +4,13 @@ from maze_mcp.draw.image import png_bytes
 from maze_mcp.textfiles import write_atomically
 from runner.pictures.chart import context_chart
 from runner.pictures.maze import film, still
-from runner.pictures.play_summary import Story
+from runner.pictures.play_summary import PlaySummary
 from runner.trace.folder import CONTEXT_CHART, MAZE_PICTURE, SOLVE_FILM, RunFolder
 from runner.trace.state import RunState
 
 
 def write_pictures(folder: RunFolder, state: RunState) -> None:
-    story = Story.of_run(state)
-    write_atomically(folder.path / MAZE_PICTURE, png_bytes(still(story)))
-    write_atomically(folder.path / SOLVE_FILM, film(story))
+    summary = PlaySummary.of_run(state)
+    write_atomically(folder.path / MAZE_PICTURE, png_bytes(still(summary)))
+    write_atomically(folder.path / SOLVE_FILM, film(summary))
     write_atomically(folder.path / CONTEXT_CHART, png_bytes(context_chart(state)))

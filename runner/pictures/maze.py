@@ -8,7 +8,7 @@ from maze_mcp.draw import palette
 from maze_mcp.draw.image import draw_scene, fitting_cell_size
 from maze_mcp.scene import Scene, Tile
 from runner.context.meter import WARNING_SHARE
-from runner.pictures.play_summary import Story
+from runner.pictures.play_summary import PlaySummary
 from runner.pictures.sheet import blank_sheet, shorten, text_width, write
 from runner.trace.naming import maze_name
 
@@ -21,23 +21,23 @@ _TITLE_SIZE, _TEXT_SIZE = 20, 14
 _LEAST_WIDTH = 480
 
 
-def still(story: Story) -> Image.Image:
-    scene = story.last_scene()
-    return _Layout(story, [scene], STILL_SIDE).frame(scene, len(story.steps), story.used, story.outcome)
+def still(summary: PlaySummary) -> Image.Image:
+    scene = summary.last_scene()
+    return _Layout(summary, [scene], STILL_SIDE).frame(scene, len(summary.steps), summary.used, summary.outcome)
 
 
-def film(story: Story) -> bytes:
+def film(summary: PlaySummary) -> bytes:
     """The play as the player saw it, and then the whole maze."""
-    total = len(story.steps)
+    total = len(summary.steps)
     count = min(total, MOST_FRAMES - 2)
     stops = [total * index // count for index in range(count + 1)] if count else [0]
-    scenes, last = list(story.scenes(stops, reveal=False)), story.last_scene()
-    layout = _Layout(story, [scenes[0], last], FILM_SIDE)
+    scenes, last = list(summary.scenes(stops, reveal=False)), summary.last_scene()
+    layout = _Layout(summary, [scenes[0], last], FILM_SIDE)
     frames = [
-        layout.frame(scene, stop, story.steps[stop - 1].used if stop else 0, "")
+        layout.frame(scene, stop, summary.steps[stop - 1].used if stop else 0, "")
         for scene, stop in zip(scenes, stops, strict=True)
     ]
-    frames.append(layout.frame(last, total, story.used, story.outcome))
+    frames.append(layout.frame(last, total, summary.used, summary.outcome))
     durations = [min(SLOWEST_FRAME_MS, FILM_MS // len(stops))] * len(stops) + [LAST_FRAME_MS]
     buffer = io.BytesIO()
     frames[0].save(buffer, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=False)
@@ -47,18 +47,18 @@ def film(story: Story) -> bytes:
 class _Layout:
     """What all frames share. The legend names whatever the `samples` hold."""
 
-    def __init__(self, story: Story, samples: list[Scene], max_side: int) -> None:
-        self._story = story
+    def __init__(self, summary: PlaySummary, samples: list[Scene], max_side: int) -> None:
+        self._summary = summary
         self._cell = fitting_cell_size(samples[0], max_side)
         maze_width, maze_height = samples[0].width * self._cell, samples[0].height * self._cell
         self._width = max(maze_width, _LEAST_WIDTH)
         self._corner = (_MARGIN + (self._width - maze_width) // 2, _HEADING)
         self._status_top = _HEADING + maze_height + _MARGIN // 2
-        legend_top = self._status_top + (_LINE if story.outcome else 0) + (_LINE if story.window else 0) + 4
+        legend_top = self._status_top + (_LINE if summary.outcome else 0) + (_LINE if summary.window else 0) + 4
         legend = self._place_legend(_legend(samples), legend_top)
         self._sheet = blank_sheet(self._width + 2 * _MARGIN, legend[-1][1] + _LINE + _MARGIN // 2)
-        write(self._sheet, (_MARGIN, 14), shorten(maze_name(story.level), _TITLE_SIZE, self._width), _TITLE_SIZE)
-        write(self._sheet, (_MARGIN, 42), shorten(story.player, _TEXT_SIZE, self._width), _TEXT_SIZE, faint=True)
+        write(self._sheet, (_MARGIN, 14), shorten(maze_name(summary.level), _TITLE_SIZE, self._width), _TITLE_SIZE)
+        write(self._sheet, (_MARGIN, 42), shorten(summary.player, _TEXT_SIZE, self._width), _TEXT_SIZE, faint=True)
         draw = ImageDraw.Draw(self._sheet)
         for x, y, name, colour in legend:
             draw.rectangle((x, y + 1, x + _SWATCH, y + 1 + _SWATCH), colour, palette.FAINT_INK)
@@ -75,12 +75,12 @@ class _Layout:
         return placed
 
     def frame(self, scene: Scene, calls: int, used: int, outcome: str) -> Image.Image:
-        frame, story = self._sheet.copy(), self._story
+        frame, summary = self._sheet.copy(), self._summary
         frame.paste(draw_scene(scene, cell_size=self._cell), self._corner)
-        status = [f"{calls:,} call{'' if calls == 1 else 's'}"] if story.steps else []
-        if story.window:
-            status.append(f"{used:,} / {story.window:,} tokens{' (estimated)' if story.estimated else ''}")
-            self._draw_bar(frame, used / story.window)
+        status = [f"{calls:,} call{'' if calls == 1 else 's'}"] if summary.steps else []
+        if summary.window:
+            status.append(f"{used:,} / {summary.window:,} tokens{' (estimated)' if summary.estimated else ''}")
+            self._draw_bar(frame, used / summary.window)
         if outcome:
             status.append(outcome.replace("_", " ").upper())
         write(frame, (_MARGIN, self._status_top), "  |  ".join(status), _TEXT_SIZE)

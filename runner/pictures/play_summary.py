@@ -13,7 +13,7 @@ from runner.trace.state import RunState, Step
 
 
 @dataclass(frozen=True)
-class Story:
+class PlaySummary:
     level: Level
     player: str = ""
     outcome: str = ""
@@ -25,7 +25,7 @@ class Story:
     estimated: bool = False
 
     @classmethod
-    def of_run(cls, state: RunState) -> "Story":
+    def of_run(cls, state: RunState) -> "PlaySummary":
         meter = state.meter
         window = meter.window if state.turns else None
         return cls(
@@ -40,7 +40,7 @@ class Story:
         )
 
     @classmethod
-    def of_journal(cls, level: Level, entries: Sequence[Entry]) -> "Story":
+    def of_journal(cls, level: Level, entries: Sequence[Entry]) -> "PlaySummary":
         episode = Episode(level)
         for entry in entries:
             episode.apply(entry)

@@ -8,7 +8,7 @@ from runner.trace.events import Cause
 
 
 @dataclass(frozen=True)
-class Moment:
+class Sighting:
     turn: int
     tokens: int
     """How long the whole history was."""
@@ -16,11 +16,11 @@ class Moment:
 
 class Facts:
     def __init__(self) -> None:
-        self._last_shown: dict[Hashable, Moment] = {}
+        self._last_shown: dict[Hashable, Sighting] = {}
         self._told_by: dict[ToolResult, Hashable] = {}
         self._in_sight: set[Hashable] = set()
 
-    def cause(self, fact: Hashable) -> tuple[Cause, Moment | None]:
+    def cause(self, fact: Hashable) -> tuple[Cause, Sighting | None]:
         """Why an accepted call would be made now, and when its fact was last shown.
 
         A call made twice in one reply is a repeat in context: nothing was removed.
@@ -29,7 +29,7 @@ class Facts:
             return "new", None
         return ("repeat_in_context" if fact in self._in_sight else "repeat_evicted"), self._last_shown[fact]
 
-    def show(self, fact: Hashable, result: ToolResult, now: Moment) -> None:
+    def show(self, fact: Hashable, result: ToolResult, now: Sighting) -> None:
         self._last_shown[fact] = now
         self._told_by[result] = fact
         self._in_sight.add(fact)

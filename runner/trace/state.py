@@ -12,7 +12,7 @@ from maze_mcp.params import read_arguments
 from runner.context.meter import Meter
 from runner.messages import Reply, ToolCall, ToolResult, Usage
 from runner.trace import events
-from runner.trace.causes import Facts, Moment
+from runner.trace.causes import Facts, Sighting
 from runner.trace.conversation import Conversation
 
 
@@ -202,7 +202,7 @@ class RunState:
         action = None if event.cause == "illegal" else self.action_of(event.call)
         if action is not None:
             play = self.episode.play
-            self._facts.show(play.fact(action), event.result, Moment(self.turns, self.conversation.length))
+            self._facts.show(play.fact(action), event.result, Sighting(self.turns, self.conversation.length))
             play.replay(action)
         self.causes[event.cause] += 1
         self.steps.append(Step(action, event.cause, self.turns, self.meter.used, event.turns_back, event.tokens_back))

@@ -6,11 +6,11 @@ from maze_mcp.episode import Entry, Episode
 from maze_mcp.games import make_level
 from maze_mcp.store import Store
 from maze_mcp.web.serving import Json
-from runner.pictures.play_summary import Story
-from runner.web.timeline import Reel
+from runner.pictures.play_summary import PlaySummary
+from runner.web.timeline import Timeline
 
 
-class EpisodeReel(Reel):
+class EpisodeTimeline(Timeline):
     def __init__(self, store: Store, handle: str) -> None:
         super().__init__(Episode(make_level(**store.spec(handle))))
         self._store, self._handle = store, handle
@@ -44,5 +44,5 @@ class EpisodeReel(Reel):
         verdict = self.episode.verdict
         return {"status": self.episode.status, "live": self.episode.live, "detail": verdict and verdict.message}
 
-    def story(self) -> Story:
-        return Story.of_journal(self.episode.level, self._entries)
+    def play_summary(self) -> PlaySummary:
+        return PlaySummary.of_journal(self.episode.level, self._entries)

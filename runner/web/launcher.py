@@ -28,7 +28,7 @@ from runner.trace.logs import RunLog
 from runner.trace.state import RunState
 from runner.web.drafts import Drafts
 from runner.web.pace import Paced
-from runner.web.plans import CHOICES, Plan, choose_settings, make_plan
+from runner.web.plans import CHOICES, PendingRun, choose_settings, make_plan
 from runner.web.presets import Presets
 from runner.web.recent import Recent
 
@@ -61,7 +61,7 @@ class _Flight:
 class Launcher:
     def __init__(self, presets: Presets, drafts: Drafts, levels: Pack) -> None:
         self._presets, self._drafts, self._levels = presets, drafts, levels
-        self._plans: Recent[Plan] = Recent(PLANS_KEPT)
+        self._plans: Recent[PendingRun] = Recent(PLANS_KEPT)
         self._flights: dict[str, _Flight] = {}
         self._tasks: TaskGroup
         self.has_planned = False
@@ -117,7 +117,7 @@ class Launcher:
             raise MazeError(flight.failure)
         return {"run": folder.path.name}
 
-    async def _fly(self, flight: _Flight, plan: Plan, folder: RunFolder) -> None:
+    async def _fly(self, flight: _Flight, plan: PendingRun, folder: RunFolder) -> None:
         self._flights[folder.path.name] = flight
         try:
             try:

@@ -27,7 +27,7 @@ _LOADED_FROM_FILES = ("hf", "vllm")
 
 
 @dataclass(frozen=True)
-class Plan:
+class PendingRun:
     settings: RunSettings
     level: Level
     forecast: Json | None
@@ -65,16 +65,16 @@ def _provider(model: str) -> str:
     return model.partition("/")[0] if "/" in model else "anthropic"
 
 
-async def make_plan(settings: RunSettings, level: Level) -> Plan:
+async def make_plan(settings: RunSettings, level: Level) -> PendingRun:
     """Raises MazeError for all that would keep the run from starting. Spends nothing."""
     model = await run_sync(open_model, settings.model, settings.model_options())
     try:
         Run(settings, model, level=level)
         if isinstance(model, ScriptedModel):
-            return Plan(settings, level, None)
+            return PendingRun(settings, level, None)
         if _provider(settings.model) not in _LOADED_FROM_FILES:
             await model.prepare()  # It may learn of a smaller window.
-        return Plan(settings, level, await run_sync(_forecast, replace(settings, model=model.name), model, level))
+        return PendingRun(settings, level, await run_sync(_forecast, replace(settings, model=model.name), model, level))
     except ModelError as error:
         raise MazeError(str(error)) from None
     finally:

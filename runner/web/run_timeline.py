@@ -6,16 +6,16 @@ from typing import Any
 
 from maze_mcp.errors import MazeError
 from maze_mcp.web.serving import Json
-from runner.pictures.play_summary import Story
+from runner.pictures.play_summary import PlaySummary
 from runner.trace import events
 from runner.trace.state import RunState
 from runner.trace.tail import Tail, is_being_written
-from runner.web.timeline import Reel
+from runner.web.timeline import Timeline
 
 LONGEST_WORDS = 400
 
 
-class RunReel(Reel):
+class RunTimeline(Timeline):
     def __init__(self, trace: Path) -> None:
         self._trace, self._tail = trace, Tail(trace)
         started = self._tail.first()
@@ -95,5 +95,5 @@ class RunReel(Reel):
             "estimated": state.meter.estimated,
         }
 
-    def story(self) -> Story:
-        return Story.of_run(self._state)
+    def play_summary(self) -> PlaySummary:
+        return PlaySummary.of_run(self._state)

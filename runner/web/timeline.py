@@ -11,13 +11,13 @@ from maze_mcp.errors import MazeError
 from maze_mcp.scene import Scene, Tile
 from maze_mcp.web.scenes import answer_marks, packed, scene_json, seed_text
 from maze_mcp.web.serving import Json
-from runner.pictures.play_summary import Story
+from runner.pictures.play_summary import PlaySummary
 
 FRAMES_AT_ONCE = 5_000
 LONGEST_LINE = 140
 
 
-class Reel(ABC):
+class Timeline(ABC):
     """Whoever uses one holds its `lock`."""
 
     def __init__(self, episode: Episode) -> None:
@@ -39,7 +39,7 @@ class Reel(ABC):
         """How the play stands now."""
 
     @abstractmethod
-    def story(self) -> Story: ...
+    def play_summary(self) -> PlaySummary: ...
 
     def is_replaced(self) -> bool:
         """Whether another play now stands under this one's name."""

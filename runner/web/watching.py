@@ -14,11 +14,11 @@ from maze_mcp.store import Store
 from maze_mcp.web.serving import Json, api_route
 from runner.pictures.maze import film, still
 from runner.trace.folder import TRACE
-from runner.web.episode_timeline import EpisodeReel
+from runner.web.episode_timeline import EpisodeTimeline
 from runner.web.library import REPORT, Library
 from runner.web.recent import Recent
-from runner.web.run_timeline import RunReel
-from runner.web.timeline import Reel
+from runner.web.run_timeline import RunTimeline
+from runner.web.timeline import Timeline
 
 REELS_KEPT = 8
 REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -35,7 +35,7 @@ _FORMAT = Param("format", "string", "The kind of picture.", required=True, choic
 class Watching:
     def __init__(self, library: Library, store: Store, controls: Callable[[str], Json | None]) -> None:
         self._library, self._store, self._controls = library, store, controls
-        self._reels: Recent[Reel] = Recent(REELS_KEPT)
+        self._timelines: Recent[Timeline] = Recent(REELS_KEPT)
 
     def routes(self) -> list[BaseRoute]:
         return [
@@ -48,33 +48,35 @@ class Watching:
         ]
 
     @contextmanager
-    def _reel(self, run: str | None = None, episode: str | None = None) -> Iterator[Reel]:
+    def _timeline(self, run: str | None = None, episode: str | None = None) -> Iterator[Timeline]:
         if (run is None) == (episode is None):
             raise MazeError("Name either a run or an episode.")
         key = f"run {run}" if episode is None else f"episode {episode}"
-        reel = self._reels.get(key)
-        if reel is None or reel.is_replaced():
-            reel = EpisodeReel(self._store, episode) if episode else RunReel(self._library.find(run or "", TRACE))
-            self._reels.put(reel, key)
-        with reel.lock:
-            reel.catch_up()
-            yield reel
+        timeline = self._timelines.get(key)
+        if timeline is None or timeline.is_replaced():
+            timeline = (
+                EpisodeTimeline(self._store, episode) if episode else RunTimeline(self._library.find(run or "", TRACE))
+            )
+            self._timelines.put(timeline, key)
+        with timeline.lock:
+            timeline.catch_up()
+            yield timeline
 
     def _episodes(self, limit: int = 100) -> Json:
         records = self._store.episodes(limit + 1)
         return {"items": [asdict(record) for record in records[:limit]], "total": len(records)}
 
     def _news(self, edition: str = "", since: int = 0, **source: str) -> Json:
-        with self._reel(**source) as reel:
-            return reel.news(edition, since) | {"controls": self._controls(source.get("run", ""))}
+        with self._timeline(**source) as timeline:
+            return timeline.news(edition, since) | {"controls": self._controls(source.get("run", ""))}
 
     def _text(self, frame: int, **source: str) -> Json:
-        with self._reel(**source) as reel:
-            return {"text": reel.text(frame)}
+        with self._timeline(**source) as timeline:
+            return {"text": timeline.text(frame)}
 
     def _picture(self, format: str, **source: str) -> Response:
-        with self._reel(**source) as reel:
-            picture = film(reel.story()) if format == "gif" else png_bytes(still(reel.story()))
+        with self._timeline(**source) as timeline:
+            picture = film(timeline.play_summary()) if format == "gif" else png_bytes(still(timeline.play_summary()))
         return Response(picture, media_type=f"image/{format}")
 
     def _report(self, folder: str = "") -> Response:

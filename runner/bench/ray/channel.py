@@ -1,4 +1,4 @@
-"""A worker's line to the driver, for one episode.
+"""A worker's channel to the driver, for one episode.
 
 A driver cannot be called, so it keeps asking for news. The budget, the rate limits, the cache and the traces stay
 with it: here are the stand-ins that an episode uses in their place.
@@ -16,12 +16,12 @@ from runner.models.budget import Budget, BudgetSpent
 from runner.models.pricing import Price
 
 Note = tuple[str, tuple[Any, ...]]
-"""A method of the driver's `Desk`, and its arguments."""
+"""A method of the driver's `DriverEndpoint`, and its arguments."""
 
 _GATHERING_SECONDS = 0.1
 
 
-class Line:
+class WorkerChannel:
     """An episode does one thing at a time, so at most one note is a question, and it is the last."""
 
     def __init__(self) -> None:
@@ -55,45 +55,45 @@ class Line:
 
 
 class FarBudget(Budget):
-    def __init__(self, line: Line, limit: float) -> None:
+    def __init__(self, channel: WorkerChannel, limit: float) -> None:
         super().__init__(limit)
-        self._line = line
+        self._channel = channel
 
     def charge(self, cost: float) -> None:
-        self._line.tell("charge", cost)
+        self._channel.tell("charge", cost)
 
     @asynccontextmanager
     async def hold(self, price: Price, prompt_tokens: int, max_tokens: int) -> AsyncIterator[int]:
-        granted, self.spent = await self._line.ask("hold", price, prompt_tokens, max_tokens)
+        granted, self.spent = await self._channel.ask("hold", price, prompt_tokens, max_tokens)
         if granted is None:
             raise BudgetSpent(self)
         try:
             yield granted
         finally:
-            self._line.tell("release", urgent=True)
+            self._channel.tell("release", urgent=True)
 
 
 class FarGate:
-    def __init__(self, line: Line) -> None:
-        self._line = line
+    def __init__(self, channel: WorkerChannel) -> None:
+        self._channel = channel
 
     async def enter(self) -> Ticket:
-        ticket: Ticket | AccessDenied = await self._line.ask("enter")
+        ticket: Ticket | AccessDenied = await self._channel.ask("enter")
         if isinstance(ticket, AccessDenied):
             raise ticket
         return ticket
 
     def leave(self, ticket: Ticket, answered: bool, error: ModelError | None) -> None:
-        self._line.tell("leave", answered, error, urgent=True)
+        self._channel.tell("leave", answered, error, urgent=True)
 
 
 class FarCache:
-    def __init__(self, line: Line) -> None:
-        self._line = line
+    def __init__(self, channel: WorkerChannel) -> None:
+        self._channel = channel
 
     async def get(self, key: bytes) -> Reply | None:
-        reply: Reply | None = await self._line.ask("look_up", key)
+        reply: Reply | None = await self._channel.ask("look_up", key)
         return reply
 
     def put(self, key: bytes, reply: Reply) -> None:
-        self._line.tell("keep", key, reply)
+        self._channel.tell("keep", key, reply)

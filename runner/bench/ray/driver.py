@@ -12,18 +12,18 @@ import anyio
 
 from maze_mcp import __version__
 from maze_mcp.errors import MazeError
-from runner.bench.asking import Commons
+from runner.bench.asking import SharedLimits
 from runner.bench.folder import past_events
 from runner.bench.plan import Job
 from runner.bench.ray.connection import joined, worker_failure
-from runner.bench.ray.endpoint import Desk
+from runner.bench.ray.endpoint import DriverEndpoint
 from runner.bench.ray.worker import Worker
 from runner.trace.events import Ended, Event
 from runner.trace.folder import RunFolder
 from runner.trace.recorder import Listener
 
 if TYPE_CHECKING:
-    from runner.bench.harness import Conduct
+    from runner.bench.harness import ExecutionOptions
 
 MOST_LOSSES = 3
 """Of workers, for one episode: it may be what kills them."""
@@ -41,33 +41,38 @@ class _Seat:
 
 class Cluster:
     def __init__(
-        self, ray: Any, conduct: "Conduct", names: Sequence[str], server: str | None, warn: Callable[[str], None]
+        self,
+        ray: Any,
+        execution: "ExecutionOptions",
+        names: Sequence[str],
+        server: str | None,
+        warn: Callable[[str], None],
     ) -> None:
         self._ray, self._warn = ray, warn
-        self._opening = (__version__, names, conduct.model_options, server)
+        self._opening = (__version__, names, execution.model_options, server)
         self._actors: list[Any] = []
         self._seats: list[_Seat] = []
         self._hirings: set[asyncio.Task[None]] = set()
         self._changed = asyncio.Event()
         self._failure: MazeError | None = None
         self._numbers = count()
-        self._concurrency, self._last_seated = conduct.concurrency, 0.0
+        self._concurrency, self._last_seated = execution.concurrency, 0.0
         resources = ray.cluster_resources()
         needs_gpus = resources.get("GPU") and any(name.startswith(_LOAD_WEIGHTS) for name in names)
-        gpus = conduct.model_options.tensor_parallel_size if needs_gpus else 0
+        gpus = execution.model_options.tensor_parallel_size if needs_gpus else 0
         self._actor_class = ray.remote(num_cpus=1, num_gpus=gpus, max_concurrency=_CALLS_AT_ONCE)(Worker)
         room = resources["GPU"] // gpus if gpus else resources.get("CPU", 1)
-        for _ in range(max(1, min(conduct.concurrency, int(room)))):
+        for _ in range(max(1, min(execution.concurrency, int(room)))):
             self._hire()
 
     async def play(
-        self, job: Job, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], commons: Commons
+        self, job: Job, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], shared: SharedLimits
     ) -> None:
         for _ in range(MOST_LOSSES):
-            seat, desk = await self._take_seat(), Desk(past, folder, listeners, commons)
+            seat, endpoint = await self._take_seat(), DriverEndpoint(past, folder, listeners, shared)
             ending = Ended("cancelled", "The run was interrupted.")
             try:
-                await self._attend(seat.actor, desk, job, past, commons)
+                await self._attend(seat.actor, endpoint, job, past, shared)
             except self._ray.exceptions.RayTaskError as error:
                 raise worker_failure(error) from None
             except self._ray.exceptions.RayError:
@@ -76,19 +81,21 @@ class Cluster:
             finally:
                 seat.episodes -= 1
                 self._changed.set()
-                await desk.close(ending)
-            if desk.ended:
+                await endpoint.close(ending)
+            if endpoint.ended:
                 return
             past = past_events(folder)
         if not past:
             raise MazeError(f"{MOST_LOSSES} Ray workers in a row were lost before they began an episode.")
 
-    async def _attend(self, actor: Any, desk: Desk, job: Job, past: Sequence[Event], commons: Commons) -> None:
+    async def _attend(
+        self, actor: Any, endpoint: DriverEndpoint, job: Job, past: Sequence[Event], shared: SharedLimits
+    ) -> None:
         number = next(self._numbers)
-        notes = await actor.begin.remote(number, job, past, commons.gate is not None, commons.cache is not None)
+        notes = await actor.begin.remote(number, job, past, shared.gate is not None, shared.cache is not None)
         while True:
-            answer = await desk.answer(notes)
-            if desk.finished:
+            answer = await endpoint.answer(notes)
+            if endpoint.finished:
                 return
             notes = await actor.exchange.remote(number, answer)
 
@@ -150,10 +157,10 @@ class Cluster:
 
 @asynccontextmanager
 async def open_cluster(
-    address: str, conduct: "Conduct", names: Sequence[str], server: str | None, warn: Callable[[str], None]
+    address: str, execution: "ExecutionOptions", names: Sequence[str], server: str | None, warn: Callable[[str], None]
 ) -> AsyncIterator[Cluster]:
     with joined(address) as ray:
-        cluster = Cluster(ray, conduct, names, server, warn)
+        cluster = Cluster(ray, execution, names, server, warn)
         try:
             yield cluster
         finally:

@@ -1,4 +1,4 @@
-"""The driver's end of an episode's line: it does what the worker's notes ask."""
+"""The driver's end of an episode's channel: it does what the worker's notes ask."""
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -6,7 +6,7 @@ from typing import Any
 
 from maze_mcp.errors import MazeError
 from runner.agent.throttle import Ticket
-from runner.bench.asking import Commons
+from runner.bench.asking import SharedLimits
 from runner.bench.ray.channel import Note
 from runner.messages import Reply
 from runner.models.base import AccessDenied, ModelError
@@ -18,12 +18,12 @@ from runner.trace.folder import RunFolder
 from runner.trace.recorder import Listener, Recorder
 
 
-class Desk:
-    def __init__(self, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], commons: Commons):
+class DriverEndpoint:
+    def __init__(self, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], shared: SharedLimits):
         self.finished = False
         self.ended = False
         """Whether the trace has its end."""
-        self._past, self._folder, self._listeners, self._commons = past, folder, listeners, commons
+        self._past, self._folder, self._listeners, self._shared = past, folder, listeners, shared
         self._recorder: Recorder | None = None
         self._ticket: Ticket | None = None
         self._hold, self._worst_case = AsyncExitStack(), 0.0
@@ -42,8 +42,8 @@ class Desk:
         if self._recorder and not self.ended:
             self._recorder.end(ended)
 
-    async def record(self, line: str) -> None:
-        event = decode_event(line)
+    async def record(self, channel: str) -> None:
+        event = decode_event(channel)
         if self._recorder is None:
             assert isinstance(event, Started)
             self._recorder = Recorder(event, self._folder, self._listeners, past=self._past)
@@ -59,7 +59,7 @@ class Desk:
             raise MazeError(f"On a Ray worker: {failure}")
 
     async def hold(self, price: Price, prompt_tokens: int, max_tokens: int) -> tuple[int | None, float]:
-        budget = self._commons.budget
+        budget = self._shared.budget
         try:
             granted = await self._hold.enter_async_context(budget.hold(price, prompt_tokens, max_tokens))
         except BudgetSpent:
@@ -68,29 +68,29 @@ class Desk:
         return granted, budget.spent
 
     async def charge(self, cost: float) -> None:
-        self._commons.budget.charge(cost)
+        self._shared.budget.charge(cost)
 
     async def release(self) -> None:
         self._worst_case = 0.0
         await self._hold.aclose()
 
     async def enter(self) -> Ticket | AccessDenied:
-        assert self._commons.gate
+        assert self._shared.gate
         try:
-            self._ticket = await self._commons.gate.enter()
+            self._ticket = await self._shared.gate.enter()
         except AccessDenied as denial:
             return denial
         return self._ticket
 
     async def leave(self, answered: bool, error: ModelError | None) -> None:
-        if self._commons.gate and self._ticket:
-            self._commons.gate.leave(self._ticket, answered, error)
+        if self._shared.gate and self._ticket:
+            self._shared.gate.leave(self._ticket, answered, error)
         self._ticket = None
 
     async def look_up(self, key: bytes) -> Reply | None:
-        assert self._commons.cache
-        return await self._commons.cache.get(key)
+        assert self._shared.cache
+        return await self._shared.cache.get(key)
 
     async def keep(self, key: bytes, reply: Reply) -> None:
-        assert self._commons.cache
-        self._commons.cache.put(key, reply)
+        assert self._shared.cache
+        self._shared.cache.put(key, reply)

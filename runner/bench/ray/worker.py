@@ -7,10 +7,10 @@ from typing import Any
 from maze_mcp import __version__
 from maze_mcp.errors import MazeError
 from runner.agent.mcp_client import ServerError
-from runner.bench.asking import Commons
-from runner.bench.executors import Here, open_here
+from runner.bench.asking import SharedLimits
+from runner.bench.executors import LocalExecutor, open_local
 from runner.bench.plan import Job
-from runner.bench.ray.channel import FarBudget, FarCache, FarGate, Line, Note
+from runner.bench.ray.channel import FarBudget, FarCache, FarGate, Note, WorkerChannel
 from runner.env_vars import redact
 from runner.models import open_model
 from runner.models.base import ModelOptions
@@ -21,19 +21,19 @@ from runner.trace.state import RunState
 
 class Worker:
     def __init__(self) -> None:
-        self._lines: dict[int, Line] = {}
+        self._lines: dict[int, WorkerChannel] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._here: Here
+        self._here: LocalExecutor
 
     async def open(self, version: str, names: Sequence[str], options: ModelOptions, server: str | None) -> None:
         if version != __version__:
             raise MazeError(f"It has maze-mcp {__version__}, and this machine has {version}.")
         models = {name: open_model(name, options) for name in names}
-        opened: asyncio.Future[Here] = asyncio.get_running_loop().create_future()
+        opened: asyncio.Future[LocalExecutor] = asyncio.get_running_loop().create_future()
 
         async def stay_open() -> None:
             try:
-                async with open_here(models, server) as here:
+                async with open_local(models, server) as here:
                     opened.set_result(here)
                     await asyncio.Event().wait()
             except Exception as error:
@@ -43,10 +43,10 @@ class Worker:
         self._here = await opened
 
     async def begin(self, number: int, job: Job, past: Sequence[Event], gated: bool, cached: bool) -> list[Note]:
-        line = self._lines[number] = Line()
-        budget = FarBudget(line, job.settings.max_cost)
-        commons = Commons(budget, FarGate(line) if gated else None, FarCache(line) if cached else None)
-        self._tasks.add(task := asyncio.create_task(self._play(line, job, past, commons)))
+        channel = self._lines[number] = WorkerChannel()
+        budget = FarBudget(channel, job.settings.max_cost)
+        shared = SharedLimits(budget, FarGate(channel) if gated else None, FarCache(channel) if cached else None)
+        self._tasks.add(task := asyncio.create_task(self._play(channel, job, past, shared)))
         task.add_done_callback(self._tasks.discard)
         return await self.exchange(number, None)
 
@@ -56,14 +56,14 @@ class Worker:
             del self._lines[number]
         return notes
 
-    async def _play(self, line: Line, job: Job, past: Sequence[Event], commons: Commons) -> None:
+    async def _play(self, channel: WorkerChannel, job: Job, past: Sequence[Event], shared: SharedLimits) -> None:
         def send(event: Event, state: RunState) -> None:
-            line.tell("record", encode_event(event))  # Only this process knows which keys to take out.
+            channel.tell("record", encode_event(event))  # Only this process knows which keys to take out.
 
         failure = None
         try:
-            await self._here.play(job, past, None, (send,), commons)
+            await self._here.play(job, past, None, (send,), shared)
         except Exception as error:
             expected = isinstance(error, MazeError | ServerError)
             failure = redact(str(error) if expected else f"{type(error).__name__}: {error}")
-        line.tell("finish", failure, urgent=True)
+        channel.tell("finish", failure, urgent=True)

@@ -19,7 +19,7 @@ _GATHER_SHARE = 0.03
 
 
 @dataclass(eq=False)
-class Job:
+class Generation:
     prompt: list[int]
     limit: int
     temperature: float | None
@@ -35,17 +35,19 @@ class Job:
 
 
 class Batcher:
-    def __init__(self, run: Callable[[list[Job]], None], can_share: Callable[[list[Job]], bool], size: int) -> None:
+    def __init__(
+        self, run: Callable[[list[Generation]], None], can_share: Callable[[list[Generation]], bool], size: int
+    ) -> None:
         """`run` answers each job of a batch, as soon as it can."""
         self._run = run
         self._can_share = can_share
         self._size = size
         self._gather_seconds = _SHORTEST_GATHER
-        self._jobs: list[Job] = []
+        self._jobs: list[Generation] = []
         self._lock = threading.Lock()
         self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="batcher")
 
-    async def submit(self, job: Job) -> Generated:
+    async def submit(self, job: Generation) -> Generated:
         with self._lock:
             self._jobs.append(job)
         self._worker.submit(self._run_next_batch)
@@ -67,7 +69,7 @@ class Batcher:
             job.answer(failure)  # Reaches only those that are still waiting.
         self._gather_seconds = min(max(_GATHER_SHARE * (time.monotonic() - began), _SHORTEST_GATHER), _LONGEST_GATHER)
 
-    def _gather(self) -> list[Job]:
+    def _gather(self) -> list[Generation]:
         """Waits for as long as jobs keep coming, and takes the oldest with those that can join it."""
         seen = 0
         while seen < len(waiting := self._waiting()) < self._size:
@@ -79,7 +81,7 @@ class Batcher:
                 batch.append(job)
         return batch
 
-    def _waiting(self) -> list[Job]:
+    def _waiting(self) -> list[Generation]:
         with self._lock:
             self._jobs = [job for job in self._jobs if not job.future.done()]
             return list(self._jobs)

@@ -5,7 +5,7 @@ from typing import Any
 
 from maze_mcp.errors import MazeError
 from runner.models.base import ModelOptions
-from runner.models.local.batching import Batcher, Job
+from runner.models.local.batching import Batcher, Generation
 from runner.models.local.in_process import Generated, InProcessModel
 
 
@@ -24,7 +24,7 @@ class TransformersModel(InProcessModel):
 
     async def _generate(self, prompt: list[int], limit: int, temperature: float | None) -> Generated:
         assert self._batcher
-        return await self._batcher.submit(Job(prompt, limit, temperature))
+        return await self._batcher.submit(Generation(prompt, limit, temperature))
 
     async def aclose(self) -> None:
         await super().aclose()
@@ -45,13 +45,13 @@ class _Network:
         self._end_tokens = [token for token in named if token is not None]
         self._padding = self._end_tokens[0] if self._end_tokens else 0
 
-    def can_share(self, batch: list[Job]) -> bool:
+    def can_share(self, batch: list[Generation]) -> bool:
         """A finished row still moves on with the others, and a table of learned positions ends with the window."""
         reach = max(len(job.prompt) for job in batch) + max(job.limit for job in batch)
         in_range = self._rotary or not self.window or reach <= self.window
         return in_range and len({job.temperature for job in batch}) == 1
 
-    def run(self, batch: list[Job]) -> None:
+    def run(self, batch: list[Generation]) -> None:
         import torch
         from transformers import StoppingCriteriaList
 

@@ -1,14 +1,14 @@
-// The Ice tab: the ice page, and a theatre that takes its place while a model plays.
+// The Ice tab: the ice page, and a runView that takes its place while a model plays.
 import { IceView } from "../shared/ice.js";
 import { button } from "../shared/icons.js";
 import { Player } from "./player.js";
-import { Theatre } from "./run-view.js";
+import { RunView } from "./run-view.js";
 
 export class IceTab {
   #ice;
 
   constructor(setup) {
-    const theatre = new Theatre(setup);
+    const runView = new RunView(setup);
     const maze = () => ({ level_index: this.#ice.level });
     const options = {
       name: "ice",
@@ -18,15 +18,15 @@ export class IceTab {
       pace: 2,
       maze,
     };
-    const player = new Player(setup, theatre, options);
+    const player = new Player(setup, runView, options);
     const back = button("left", "Play it yourself", () => player.show(null));
-    theatre.lead.replaceChildren(back);
+    runView.lead.replaceChildren(back);
     this.#ice = new IceView(player.element);
     this.element = this.#ice.element;
-    this.element.append(theatre.stage, theatre.report);
+    this.element.append(runView.stage, runView.report);
     this.#ice.onchoose = () => player.show(null);
     player.onchange = () => {
-      theatre.stage.hidden = theatre.report.hidden = !player.run;
+      runView.stage.hidden = runView.report.hidden = !player.run;
       back.disabled = player.isBusy;
       this.#ice.giveWay({ hidden: Boolean(player.run), locked: player.isBusy });
     };

@@ -1,4 +1,4 @@
-// Who plays, and the buttons that start and stop a run. The run is shown in a theatre.
+// Who plays, and the buttons that start and stop a run. The run is shown in a runView.
 import { post } from "../shared/api.js";
 import { field, h, setText } from "../shared/dom.js";
 import { button, icon } from "../shared/icons.js";
@@ -17,7 +17,7 @@ export class Player {
   run = null;
   #starting = false;
   #hasMaze = true;
-  #theatre;
+  #runView;
   #maze;
   #key;
   #form;
@@ -40,8 +40,8 @@ export class Player {
   );
 
   /** `maze` gives the arguments that name what to play. */
-  constructor(setup, theatre, { name, title, verb, script, pace, maze }) {
-    [this.#theatre, this.#maze, this.#key] = [theatre, maze, `${setup.session}:${name}-run`];
+  constructor(setup, runView, { name, title, verb, script, pace, maze }) {
+    [this.#runView, this.#maze, this.#key] = [runView, maze, `${setup.session}:${name}-run`];
     this.#go = h("button.primary", icon("play"), verb);
     const model = setup.player.model === "scripted/dfs" ? script : setup.player.model;
     this.#form = new Form(
@@ -70,12 +70,12 @@ export class Player {
     );
     this.element = this.#form.element;
     this.element.addEventListener("input", () => this.#refresh());
-    theatre.onnews = () => this.#refresh();
+    runView.onnews = () => this.#refresh();
     this.show(tabMemory.get(this.#key));
   }
 
   get isBusy() {
-    return this.#starting || this.#theatre.canStop;
+    return this.#starting || this.#runView.canStop;
   }
 
   set hasMaze(has) {
@@ -99,22 +99,22 @@ export class Player {
       this.#starting = false;
       this.#refresh();
       // The button that was pressed lost the focus when it was disabled.
-      const next = this.#theatre.canStop ? this.#stop : this.#go;
+      const next = this.#runView.canStop ? this.#stop : this.#go;
       if (document.activeElement === document.body) next.focus({ preventScroll: true });
     }
   });
 
-  /** Has the theatre show this run, or none. */
+  /** Has the runView show this run, or none. */
   async show(run) {
     this.run = run;
     tabMemory.set(this.#key, run);
-    const opened = run ? this.#theatre.open({ run }) : this.#theatre.close();
+    const opened = run ? this.#runView.open({ run }) : this.#runView.close();
     this.#refresh();
     await opened;
   }
 
   async #sendPace() {
-    if (this.#theatre.canStop) await post("api/pace", { run: this.run, pace: PACES[this.#pace.value] });
+    if (this.#runView.canStop) await post("api/pace", { run: this.run, pace: PACES[this.#pace.value] });
   }
 
   #refresh() {
@@ -130,7 +130,7 @@ export class Player {
       isScript ? "A script, not a model. It is free." : "You see the forecast before it starts.",
     );
     this.#go.disabled = this.isBusy || !this.#hasMaze;
-    this.#stop.disabled = !this.#theatre.canStop;
+    this.#stop.disabled = !this.#runView.canStop;
     this.onchange();
   }
 }

@@ -12,14 +12,14 @@ const PAGE = 100;
 const link = (query) => `#watch?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`;
 const lastPart = (path) => path.split("/").at(-1);
 
-export class Shelf {
+export class RunList {
   /** Called with each listing of runs. */
   onlisting = () => {};
   #place = null;
   #limit = PAGE;
   #drawn = "";
   #kinds = [h("a.button", { href: "#watch" }, "Runs"), h("a.button", { href: link({ list: "episodes" }) }, "Episodes")];
-  #items = h("nav.shelf", { "aria-label": "To watch" });
+  #items = h("nav.run-list", { "aria-label": "To watch" });
   element = h("aside.panel.setup", h(".block", h(".button-group.kinds", this.#kinds)), this.#items);
 
   constructor() {

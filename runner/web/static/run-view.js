@@ -16,9 +16,9 @@ import { Transcript } from "./transcript.js";
 
 const FOLLOWED_CELL = 10;
 
-export class Theatre {
+export class RunView {
   static KEYS = "The maze. Arrow keys pan, plus and minus zoom, and 0 fits it.";
-  board = new Board(Theatre.KEYS);
+  board = new Board(RunView.KEYS);
   gestures = new Gestures(this.board);
   /** The start of the toolbar, for the tab to fill. */
   lead = h(".row.lead");

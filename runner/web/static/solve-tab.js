@@ -10,7 +10,7 @@ import { tabMemory } from "../shared/storage.js";
 import { Editor } from "./editor.js";
 import { choice, Form, number } from "./form.js";
 import { Player } from "./player.js";
-import { Theatre } from "./run-view.js";
+import { RunView } from "./run-view.js";
 
 const KEYS = "The maze. Arrow keys move a cursor, Space toggles a wall, S and E place the entry and the exit.";
 
@@ -18,7 +18,7 @@ export class SolveTab {
   #draft;
   #key;
   #queue = inOrder();
-  #theatre;
+  #runView;
   #editor;
   #player;
   #form;
@@ -31,16 +31,16 @@ export class SolveTab {
 
   constructor(setup) {
     this.#key = `${setup.session}:draft`;
-    this.#theatre = new Theatre(setup, "Press Solve, and each call appears here.");
-    this.#editor = new Editor(this.#theatre.board, (edit) => this.#edit(this.#draft, edit));
-    this.#theatre.lead.replaceChildren(this.#editor.element, this.#back);
+    this.#runView = new RunView(setup, "Press Solve, and each call appears here.");
+    this.#editor = new Editor(this.#runView.board, (edit) => this.#edit(this.#draft, edit));
+    this.#runView.lead.replaceChildren(this.#editor.element, this.#back);
     this.#form = this.#mazeForm(setup);
     const maze = async () => (await this.#queue(() => {}), { draft: this.#draft });
     const options = { name: "solve", title: "Player", verb: "Solve", script: "scripted/dfs", pace: 50, maze };
-    this.#player = new Player(setup, this.#theatre, options);
+    this.#player = new Player(setup, this.#runView, options);
     this.#player.onchange = () => this.#refresh();
     const sidebar = h("aside.panel.setup", this.#form.element, this.#player.element);
-    this.element = h("main.view.solve", sidebar, this.#theatre.stage, this.#theatre.report);
+    this.element = h("main.view.solve", sidebar, this.#runView.stage, this.#runView.report);
     this.#player.hasMaze = false;
     this.#queue(() => this.#restore()).then(() => setup.auto_solve && this.#player.start());
   }
@@ -74,12 +74,12 @@ export class SolveTab {
   }
 
   async #carve() {
-    this.#theatre.stage.ariaBusy = true;
+    this.#runView.stage.ariaBusy = true;
     const reply = await post("api/draft/generate", this.#form.values).finally(
-      () => (this.#theatre.stage.ariaBusy = false),
+      () => (this.#runView.stage.ariaBusy = false),
     );
     await this.#display(reply);
-    this.#theatre.board.camera.fit();
+    this.#runView.board.camera.fit();
   }
 
   #load() {
@@ -90,7 +90,7 @@ export class SolveTab {
 
   async #reopen() {
     await this.#display(await get("api/draft", { draft: this.#draft }));
-    this.#theatre.board.canvas.focus({ preventScroll: true });
+    this.#runView.board.canvas.focus({ preventScroll: true });
   }
 
   /** Another maze may have taken this one's place by the time that the edit is sent. */
@@ -108,7 +108,7 @@ export class SolveTab {
   async #display(reply) {
     const scene = await unpackScene(reply.scene);
     await this.#player.show(null);
-    this.#theatre.showScene(scene);
+    this.#runView.showScene(scene);
     this.#editor.forget();
     this.#adopt(reply);
   }
@@ -117,17 +117,17 @@ export class SolveTab {
     this.#origin.textContent = edited ? "edited" : seed === null ? "from a file" : `seed ${seed}`;
     if (shortest === null) showNote(this.#facts, "bad", "No solution: the exit is cut off.");
     else showNote(this.#facts, "good", `Solvable in ${plural(shortest, "move")}.`);
-    this.#theatre.warn(shortest === null && "This maze has no solution");
+    this.#runView.warn(shortest === null && "This maze has no solution");
     this.#player.hasMaze = shortest !== null;
   }
 
   #refresh() {
     const { run, isBusy } = this.#player;
-    const { canvas } = this.#theatre.board;
+    const { canvas } = this.#runView.board;
     const editing = !run && !isBusy;
-    this.#theatre.gestures.tool = editing ? this.#editor : null;
+    this.#runView.gestures.tool = editing ? this.#editor : null;
     canvas.style.cursor = editing ? this.#editor.cursorStyle : "";
-    canvas.ariaLabel = editing ? KEYS : Theatre.KEYS;
+    canvas.ariaLabel = editing ? KEYS : RunView.KEYS;
     this.#editor.element.hidden = Boolean(run);
     this.#back.hidden = !run;
     this.#back.disabled = this.#generate.disabled = this.#loadButton.disabled = isBusy;

@@ -1,39 +1,39 @@
-// The Watch tab: a shelf, and beside it a run, an episode, a benchmark's report, or an invitation.
+// The Watch tab: a runList, and beside it a run, an episode, a benchmark's report, or an invitation.
 import { address } from "../shared/api.js";
 import { h, setText } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { mazeLine } from "./gauges.js";
-import { Shelf } from "./run-list.js";
-import { Theatre } from "./run-view.js";
+import { RunList } from "./run-list.js";
+import { RunView } from "./run-view.js";
 
 export class WatchTab {
-  #shelf = new Shelf();
-  #theatre;
+  #runList = new RunList();
+  #runView;
   #showing = null;
   #place = {};
   #title = h("h2.stage-title");
   #spread = h("section.spread");
 
   constructor(setup) {
-    const theatre = (this.#theatre = new Theatre(setup));
-    theatre.lead.append(this.#title);
-    theatre.onnews = () => setText(this.#title, theatre.summary ? mazeLine(theatre.summary) : "");
-    this.#shelf.onlisting = ({ report }) => report && !this.#place.run && this.#showReport(this.#place.folder ?? "");
-    this.element = h("main.view.watch", this.#shelf.element, theatre.stage, theatre.report, this.#spread);
+    const runView = (this.#runView = new RunView(setup));
+    runView.lead.append(this.#title);
+    runView.onnews = () => setText(this.#title, runView.summary ? mazeLine(runView.summary) : "");
+    this.#runList.onlisting = ({ report }) => report && !this.#place.run && this.#showReport(this.#place.folder ?? "");
+    this.element = h("main.view.watch", this.#runList.element, runView.stage, runView.report, this.#spread);
   }
 
   enter(query) {
     const { run, episode } = (this.#place = Object.fromEntries(query));
     if (run || episode) this.#showPlay(run ? { run } : { episode });
     else this.#show("nothing", invitation);
-    this.#shelf.show(this.#place);
+    this.#runList.show(this.#place);
   }
 
   #showPlay(source) {
     if (!this.#show(JSON.stringify(source))) return;
     setText(this.#title, "");
-    this.#theatre.open(source);
-    this.#theatre.stage.scrollIntoView({ block: "nearest" });
+    this.#runView.open(source);
+    this.#runView.stage.scrollIntoView({ block: "nearest" });
   }
 
   #showReport(folder) {
@@ -48,12 +48,12 @@ export class WatchTab {
     ]);
   }
 
-  /** Makes way for the theatre, or for what `content` gives. Says whether that is a change. */
+  /** Makes way for the runView, or for what `content` gives. Says whether that is a change. */
   #show(what, content) {
     if (what === this.#showing) return false;
     this.#showing = what;
-    this.#theatre.close();
-    this.#theatre.stage.hidden = this.#theatre.report.hidden = Boolean(content);
+    this.#runView.close();
+    this.#runView.stage.hidden = this.#runView.report.hidden = Boolean(content);
     this.#spread.hidden = !content;
     this.#spread.replaceChildren(...(content?.() ?? []));
     return true;

@@ -14,7 +14,7 @@ from maze_mcp.episode import Entry
 from maze_mcp.server import tools
 from maze_mcp.server.app import SERVER_FAULT
 from maze_mcp.server.limits import Limits
-from maze_mcp.server.stored_episode import Sitting
+from maze_mcp.server.stored_episode import StoredEpisode
 from maze_mcp.store import Store
 from tests.support.servers import CORRIDOR, CORRIDOR_ANSWER, CORRIDOR_CELLS, playing, stdio_server
 
@@ -45,7 +45,7 @@ async def test_a_move_that_is_overtaken_is_made_again_on_the_new_board(player, s
     def append_after_a_rival(*arguments):
         monkeypatch.setattr(store, "append", append)
         with Store() as rival:
-            Sitting.resume(rival, handle, "stdio").act({"direction": "DOWN"})
+            StoredEpisode.resume(rival, handle, "stdio").act({"direction": "DOWN"})
         append(*arguments)
 
     monkeypatch.setattr(store, "append", append_after_a_rival)
@@ -116,7 +116,7 @@ async def test_memory_holds_few_episodes_and_the_rest_come_back(store, limits):
             for handle in handles:
                 await player.call("GetNeighbours", x=x, y=y, episode=handle)
         gc.collect()
-        assert sum(type(item) is Sitting and item.handle in handles for item in gc.get_objects()) == 3
+        assert sum(type(item) is StoredEpisode and item.handle in handles for item in gc.get_objects()) == 3
 
 
 @pytest.mark.anyio

@@ -7,11 +7,11 @@ import pytest
 from maze_mcp.games import make_level
 from maze_mcp.games.ice.pack import load_levels
 from runner.agent.forecast import reference_load
-from runner.bench.cases import Choice, pick_cases
+from runner.bench.cases import MazeSelection, pick_cases
 
 
-def cases(window=200_000, **choice):
-    return pick_cases(Choice(**choice), window).cases
+def cases(window=200_000, **selection):
+    return pick_cases(MazeSelection(**selection), window).cases
 
 
 def test_the_seeds_are_those_of_ascii_maze_benchmark_at_every_size():
@@ -25,7 +25,7 @@ def test_seed_0_is_a_seed():
 
 
 def test_tokens_uses_the_built_in_set_and_says_so():
-    picked = pick_cases(Choice("tokens"), 1)
+    picked = pick_cases(MazeSelection("tokens"), 1)
     assert Counter(case.group for case in picked.cases) == {"easy": 50, "medium": 40, "hard": 10}
     assert "MazeBench" in picked.notes[0]
 

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from maze_mcp import make_level
-from maze_mcp.server.stored_episode import Sitting
+from maze_mcp.server.stored_episode import StoredEpisode
 from maze_mcp.store import Store
 
 
@@ -18,7 +18,7 @@ def handles(monkeypatch):
                 store.create(make_level("ascii", seed=1)),
                 store.create(make_level(width=7, height=5, seed=424_242)),
             )
-        Sitting.resume(store, new, "stdio").act({"x": 1, "y": 0})
+        StoredEpisode.resume(store, new, "stdio").act({"x": 1, "y": 0})
     return old, new
 
 

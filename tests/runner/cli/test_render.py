@@ -8,7 +8,7 @@ from maze_mcp.draw import palette
 from maze_mcp.scene import Tile
 from maze_mcp.store import Store
 from runner.pictures.maze import MOST_FRAMES, film, still
-from runner.pictures.play_summary import Story
+from runner.pictures.play_summary import PlaySummary
 from runner.trace.state import Step
 from tests.support.players import CORRIDOR
 
@@ -66,14 +66,14 @@ def test_a_stored_episode_is_drawn_and_an_unknown_one_is_named(cli):
 def test_a_repeat_is_coloured_by_its_cause(cause, tile):
     steps = [Step({"x": 1, "y": 0}, "new"), Step({"x": 1, "y": 1}, "new"), Step({"x": 1, "y": 1}, cause)]
 
-    assert area(still(Story(make_level(maze=CORRIDOR), steps=steps)), palette.TILE_COLOURS[tile]) > A_CELL
+    assert area(still(PlaySummary(make_level(maze=CORRIDOR), steps=steps)), palette.TILE_COLOURS[tile]) > A_CELL
 
 
 def test_the_film_of_a_long_run_is_capped():
     level = make_level(seed=7)
     steps = [Step(action, "new", used=index * 100) for index, action in enumerate(level.reference_actions())]
 
-    Path("solve.gif").write_bytes(film(Story(level, "a player", "solved", steps, window=200_000)))
+    Path("solve.gif").write_bytes(film(PlaySummary(level, "a player", "solved", steps, window=200_000)))
 
     with Image.open("solve.gif") as image:
         assert image.n_frames == MOST_FRAMES < len(steps)

@@ -8,12 +8,12 @@ import time
 from pathlib import Path
 
 from maze_mcp import MazeError
-from maze_mcp.server.stored_episode import Sitting
+from maze_mcp.server.stored_episode import StoredEpisode
 from maze_mcp.store import Store
 
 config, *orders = sys.argv[1:]
 *_, store, _, handle = json.loads(Path(config).read_text(encoding="utf-8"))["mcpServers"]["maze-mcp"]["args"]
-sitting = Sitting.resume(Store(store), handle, "stdio")
+stored = StoredEpisode.resume(Store(store), handle, "stdio")
 DAEMON = """
 import subprocess, sys
 stubborn = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); print(flush=True); time.sleep(100)"
@@ -26,11 +26,11 @@ for order in orders:
     verb, _, text = order.partition(":")
     if verb == "act":
         try:
-            sitting.act(json.loads(text))
+            stored.act(json.loads(text))
         except MazeError as refusal:
             print(refusal)
     elif verb == "answer":
-        sitting.answer(text)
+        stored.answer(text)
     elif verb == "say":
         print(os.environ.get(text, text), flush=True)
     elif verb == "daemon":

@@ -11,7 +11,7 @@ from maze_mcp.episode import Entry
 from maze_mcp.games import make_level
 from maze_mcp.scene import Tile
 from maze_mcp.store import Store
-from runner.pictures.play_summary import Story
+from runner.pictures.play_summary import PlaySummary
 from runner.trace.file import TraceWriter
 from tests.support.page import stored_run, unpacked
 from tests.support.players import CORRIDOR, CORRIDOR_PATH, Canned, ask, reply
@@ -24,7 +24,7 @@ def test_the_deltas_add_up_to_the_pictures_scene_after_every_call(site):
     state = stored_run("one", "random", level, strategy="window", context_window=3000, max_turns=120)
     news = site.get("api/news", run="one")
     tiles, calls = unpacked(news["opening"]["scene"]["tiles"]), [each for each in news["frames"] if "cause" in each]
-    scenes = Story.of_run(state).scenes(range(1, len(state.steps) + 1), reveal=False)
+    scenes = PlaySummary.of_run(state).scenes(range(1, len(state.steps) + 1), reveal=False)
     for frame, scene, step in zip(calls, scenes, state.steps, strict=True):
         changes = frame.get("tiles", [])
         for index, tile in zip(changes[::2], changes[1::2], strict=True):

@@ -5,7 +5,7 @@ from contextlib import aclosing
 import anyio
 import pytest
 
-from runner.models.local.batching import Batcher, Job
+from runner.models.local.batching import Batcher, Generation
 from runner.models.local.in_process import Generated
 
 pytestmark = pytest.mark.anyio
@@ -30,9 +30,9 @@ async def test_waiting_jobs_share_batches_as_far_as_they_may():
         echo(batch)
 
     async with aclosing(Batcher(run, same_temperature, size=3)) as batcher:
-        tasks = [asyncio.create_task(batcher.submit(Job([0], 1, 0)))]
+        tasks = [asyncio.create_task(batcher.submit(Generation([0], 1, 0)))]
         await anyio.to_thread.run_sync(begun.wait)
-        tasks += [asyncio.create_task(batcher.submit(Job([n], 1, 0.5 if n == 2 else 0))) for n in range(1, 7)]
+        tasks += [asyncio.create_task(batcher.submit(Generation([n], 1, 0.5 if n == 2 else 0))) for n in range(1, 7)]
         await anyio.wait_all_tasks_blocked()
         tasks.pop(3).cancel()
         await anyio.wait_all_tasks_blocked()
@@ -48,5 +48,5 @@ async def test_a_batch_that_fails_or_answers_nobody_costs_only_its_own_jobs(fail
     runs = iter([failing, echo])
     async with aclosing(Batcher(lambda batch: next(runs)(batch), same_temperature, size=1)) as batcher:
         with pytest.raises(kind):
-            await batcher.submit(Job([1], 1, 0))
-        assert (await batcher.submit(Job([2], 1, 0))).tokens == [2]
+            await batcher.submit(Generation([1], 1, 0))
+        assert (await batcher.submit(Generation([2], 1, 0))).tokens == [2]
