@@ -148,6 +148,11 @@ class Reply:
     """Whether this came from the reply cache, and so cost nothing this time."""
 
 
+def is_final(reply: Reply) -> bool:
+    """Whether the model has ended its turn with a whole answer."""
+    return reply.stop in ("end_turn", "tool_use") and not reply.message.calls
+
+
 def estimate_tokens(text: str) -> int:
     return math.ceil(len(text) / CHARACTERS_PER_TOKEN)
 

@@ -10,11 +10,11 @@ from zlib import crc32
 
 from runner.agent.asking import Asker
 from runner.agent.outcomes import ending_by_verdict, ending_on_the_board
-from runner.agent.overflow import find_overflow, is_final, room_for_reply
+from runner.agent.overflow import find_overflow, room_for_reply
+from runner.agent.sendable import cut_event, told_event
 from runner.agent.toolbox import Toolbox
 from runner.context.base import Situation, Strategy
-from runner.context.sendable import cut_event, told_event
-from runner.messages import Message, Reply, Request
+from runner.messages import Message, Reply, Request, is_final
 from runner.models.base import ContextOverflow
 from runner.models.budget import BudgetSpent
 from runner.trace.events import Consulted, Ended, Event, Overflowed, Replied

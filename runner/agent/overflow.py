@@ -1,7 +1,7 @@
 """The window: how large it is, how long a reply it leaves room for, and when it has overflowed."""
 
 from runner.context.meter import Meter
-from runner.messages import Reply
+from runner.messages import Reply, is_final
 from runner.models.base import Model
 from runner.models.pricing import find_listing
 from runner.settings import DEFAULT_WINDOW
@@ -24,11 +24,6 @@ def room_for_reply(meter: Meter, model: Model) -> int:
     """Some providers count `max_tokens` against their window, so we ask for no more than is surely left."""
     left = (own_window(model) or meter.window) - meter.expected
     return max(left - min(meter.unmeasured, left // 2), _LEAST_ASKED)
-
-
-def is_final(reply: Reply) -> bool:
-    """Whether the model has ended its turn with a whole answer."""
-    return reply.stop in ("end_turn", "tool_use") and not reply.message.calls
 
 
 def find_overflow(reply: Reply, meter: Meter, asked: int, *, asked_all_that_was_left: bool) -> str | None:

@@ -26,9 +26,9 @@ def render(
     """Draw a run, a maze file, a rollout file or a stored episode."""
     from maze_mcp.draw.image import png_bytes
     from maze_mcp.textfiles import read_text, write_atomically
-    from runner.compat.rollout.records import is_rollout
-    from runner.compat.rollout.render import render_rollout
     from runner.pictures.maze import film, still
+    from runner.rollout.records import is_rollout
+    from runner.rollout.render import render_rollout
     from runner.trace.folder import TRACE
 
     kind = output.suffix.lower()

@@ -40,13 +40,13 @@ def rollout(
 
     from maze_mcp.games.ice.pack import load_levels
     from runner.agent.asking import Asker
-    from runner.compat.rollout.environments import ServerFailed, local_environment, remote_environment
-    from runner.compat.rollout.job import RolloutJob, full_model_name, output_path
-    from runner.compat.rollout.render import render_rollout
     from runner.models import open_model
     from runner.models.base import ModelError, ModelOptions
     from runner.models.budget import Budget
     from runner.models.pricing import parse_price
+    from runner.rollout.environments import ServerFailed, local_environment, remote_environment
+    from runner.rollout.job import RolloutJob, full_model_name, output_path
+    from runner.rollout.render import render_rollout
 
     if base_url and levels:
         raise MazeError("A server plays its own levels. Leave out --levels or --base-url.")
@@ -122,7 +122,7 @@ def rollout_gif(
     level_index: Annotated[int | None, typer.Option(help="Draw only the steps on this level.")] = None,
 ) -> None:
     """Draw a rollout file as a GIF."""
-    from runner.compat.rollout.render import render_rollout
+    from runner.rollout.render import render_rollout
 
     render_rollout(source, output, frame_duration_ms=frame_duration_ms, cell_size=cell_size, level_index=level_index)
     show(f"Saved {output}")

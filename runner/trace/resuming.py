@@ -7,7 +7,7 @@ from typing import Any
 
 from maze_mcp.errors import MazeError
 from maze_mcp.textfiles import write_atomically
-from runner.agent.overflow import is_final
+from runner.messages import is_final
 from runner.settings import RunSettings
 from runner.trace.events import Called, Event, Forked, Replied, Started
 from runner.trace.file import encode_event, read_trace

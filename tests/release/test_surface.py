@@ -54,6 +54,8 @@ def keys_of(value, path=""):
             yield from keys_of(item, f"{path}[]")
     elif isinstance(value, dict):
         for key, item in value.items():
+            if path.endswith(".reasons"):
+                continue  # Its keys are data.
             yield f"{path}.{key}"
             yield from keys_of(item, f"{path}.{key}")
 

@@ -13,7 +13,7 @@ from maze_mcp.games.ice.board import DIRECTIONS, Board
 from maze_mcp.params import Param
 from maze_mcp.scene import Tile
 from maze_mcp.textfiles import write_atomically
-from runner.compat.rollout.records import Moment, read_rollout
+from runner.rollout.records import Moment, read_rollout
 
 PANEL_WIDTH, LEAST_HEIGHT, MARGIN = 360, 340, 20
 LINE_HEIGHT, LINE_LENGTH = 21, 42

@@ -10,10 +10,10 @@ import anyio
 
 from maze_mcp.errors import MazeError
 from runner.agent.asking import Asker
-from runner.compat.rollout.environments import Environment, Json
-from runner.compat.rollout.player import Rollout
 from runner.env_vars import setting
 from runner.models import PROVIDERS
+from runner.rollout.environments import Environment, Json
+from runner.rollout.player import Rollout
 
 
 def full_model_name(name: str) -> str:

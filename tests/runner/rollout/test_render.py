@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageColor, ImageSequence
 
 from maze_mcp.draw import palette
-from runner.compat.rollout.records import is_rollout
+from runner.rollout.records import is_rollout
 from tests.support.needs import reference
 
 SAMPLE = Path(__file__).with_name("samples") / "rollout-1.jsonl"

@@ -1,6 +1,6 @@
 import pytest
 
-from runner.compat.rollout.replies import QUESTION, read_direction, read_thought
+from runner.rollout.replies import QUESTION, read_direction, read_thought
 
 
 @pytest.mark.parametrize(

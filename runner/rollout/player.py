@@ -7,12 +7,12 @@ from typing import Any, TextIO
 from maze_mcp.games.ice import IceLevel
 from maze_mcp.games.ice.reading import read_board
 from runner.agent.asking import Asker
-from runner.compat.rollout.environments import Environment, Json, ServerFailed
-from runner.compat.rollout.records import rollout_line
-from runner.compat.rollout.replies import QUESTION, REMINDER, read_direction, read_thought
 from runner.messages import Request, user_message
 from runner.models.base import ContextOverflow, ModelError
 from runner.models.budget import BudgetSpent
+from runner.rollout.environments import Environment, Json, ServerFailed
+from runner.rollout.records import rollout_line
+from runner.rollout.replies import QUESTION, REMINDER, read_direction, read_thought
 
 MOST_UNREADABLE_IN_A_ROW = 3
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from maze_mcp.errors import MazeError
 from maze_mcp.games import make_level
+from runner.agent.sendable import cut_event
 from runner.baselines import scripted_model
 from runner.context import Situation, Trimmed, open_strategy
-from runner.context.sendable import cut_event
 from runner.messages import Message, Reply, Request, Text, ToolCall, ToolResult, ToolSpec, user_message
 from runner.models.base import ContextOverflow
 from runner.simulator.validation import Refused, signed_thinking, validate_request
