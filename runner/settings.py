@@ -46,6 +46,12 @@ class RunSettings:
     agent: str | None = None
     """The command of an outside agent, which plays in place of our loop."""
     agent_timeout: float = DEFAULT_AGENT_TIMEOUT
+    tap: str | None = None
+    effort: str | None = None
+    api: str | None = None
+    max_stall: int | None = None
+    summary_prompt: str | None = None
+    summary_prompt_name: str | None = None
 
     def __post_init__(self) -> None:
         if not self.max_cost >= 0:  # True of NaN too, under which nothing would ever be too dear.
@@ -53,8 +59,8 @@ class RunSettings:
 
     def for_storing(self) -> "RunSettings":
         """Without what a URL may hold of a key."""
-        base_url, server = (url and public_url(url) for url in (self.base_url, self.server))
-        return replace(self, base_url=base_url, server=server)
+        base_url, server, tap = (url and public_url(url) for url in (self.base_url, self.server, self.tap))
+        return replace(self, base_url=base_url, server=server, tap=tap)
 
     def model_options(self) -> ModelOptions:
-        return ModelOptions(base_url=self.base_url, prompt_cache=self.prompt_cache, thinking=self.thinking)
+        return ModelOptions(self.base_url, None, self.prompt_cache, self.thinking, effort=self.effort, api=self.api)

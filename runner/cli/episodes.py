@@ -11,10 +11,10 @@ import typer
 from maze_mcp.errors import MazeError
 from runner.cli.options import Json
 from runner.cli.output import say, show, show_json
-from runner.env_vars import setting
+from runner.trace.store import open_store
 
 if TYPE_CHECKING:
-    from maze_mcp.store import Record, Store
+    from maze_mcp.store import Record
 
 StorePath = Annotated[
     Path | None, typer.Option("--store", help="The episode store. Else MAZE_MCP_STORE, else your data folder.")
@@ -25,12 +25,6 @@ LISTED = 50
 _ROW = "{:<27}  {:<7}  {:>11}  {:<9}  {:>7}  {}"
 
 episodes = typer.Typer(help="List, show and prune what any client has played.", rich_markup_mode=None)
-
-
-def open_store(path: Path | None) -> "Store":
-    from maze_mcp.store import Store
-
-    return Store(path or setting("MAZE_MCP_STORE"))
 
 
 @episodes.callback(invoke_without_command=True)

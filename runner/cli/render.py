@@ -74,10 +74,10 @@ def _run(trace: Path) -> "PlaySummary":
 
 def _stored_episode(handle: str, path: Path | None) -> "PlaySummary":
     from maze_mcp.games import make_level
-    from maze_mcp.store import Store
     from runner.pictures.play_summary import PlaySummary
+    from runner.trace.store import open_store
 
-    with Store(path) as store:
+    with open_store(path) as store:
         return PlaySummary.of_journal(make_level(**store.spec(handle)), store.entries(handle))
 
 

@@ -38,12 +38,11 @@ def ui(
     from maze_mcp.games.explore import ExploreLevel
     from maze_mcp.listening import listen
     from maze_mcp.params import read_arguments
-    from maze_mcp.store import Store
     from runner.context import open_strategy
-    from runner.env_vars import setting
     from runner.models import default_model_name
     from runner.models.pricing import parse_price
     from runner.trace.logs import logging_to
+    from runner.trace.store import open_store
     from runner.web.app import HOST, page_server
     from runner.web.presets import Presets
 
@@ -60,7 +59,7 @@ def ui(
         runs=runs,
         levels=levels,
     )
-    with Store(store or setting("MAZE_MCP_STORE")) as episodes, listen(HOST, port) as listener:
+    with open_store(store) as episodes, listen(HOST, port) as listener:
         server, url = page_server(presets, episodes, listener)
         with logging_to(say, log_file):
             show(url)

@@ -9,8 +9,8 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import MCPServer, mcp_server_stdio
 
 from maze_mcp.games import make_level
-from maze_mcp.store import Store, default_path
 from runner.client_setup.table import SERVER_NAME, server_entry
+from runner.trace.store import default_path, open_store
 
 EPISODE = "maze_mcp:episode"
 """The key of the episode's handle in a sample's own store."""
@@ -39,7 +39,7 @@ def start_episode(tools: bool = True) -> Solver:
     """Runs before any solver, so one that is given with `--solver` finds the tools too."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        with Store() as store:
+        with open_store() as store:
             state.store.set(EPISODE, store.create(make_level(**state.metadata["level"])))
         state.tools = await _server(state).tools() if tools else []
         return state
@@ -64,7 +64,7 @@ def judge() -> Scorer:
     """Correct where the rules confirm it. If the tools did not end the episode, the last words are its answer."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        with Store() as store:
+        with open_store() as store:
             episode = store.load(state.store.get(EPISODE))
         if episode.live:
             episode.answer(state.output.completion)

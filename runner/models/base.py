@@ -44,6 +44,8 @@ class ModelOptions:
     thinking: bool = False
     batch_size: int = 8
     tensor_parallel_size: int = 1
+    effort: str | None = None
+    api: str | None = None
 
 
 class ModelError(Exception):

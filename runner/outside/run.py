@@ -28,6 +28,7 @@ from runner.trace.folder import RunFolder
 from runner.trace.journal import Follower
 from runner.trace.recorder import Listener, Recorder
 from runner.trace.state import RunState
+from runner.trace.store import open_store
 
 AGENT_LOG = "agent.log"
 LOOK_SECONDS = 0.05
@@ -46,7 +47,7 @@ async def run_outside_agent(
     level = level or make_level(**settings.level)
     for name in os.environ:
         setting(name)  # The agent inherits every key, and may print it. This has `redact` know them.
-    with Store(setting("MAZE_MCP_STORE")) as store:
+    with open_store() as store:
         handle = store.create(level)
         window = settings.context_window or DEFAULT_WINDOW
         recorder = Recorder(

@@ -1,4 +1,4 @@
-// The Watch tab: a runList, and beside it a run, an episode, a benchmark's report, or an invitation.
+// The Watch tab: a list, and beside it a run, an episode, a benchmark's report, or an invitation.
 import { address } from "../shared/api.js";
 import { h, setText } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
