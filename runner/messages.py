@@ -123,6 +123,8 @@ class Request:
     temperature: float | None = None
     provider_options: dict[str, Any] = field(default_factory=dict)
     """Fields of the provider's own request body, such as Anthropic's `context_management`."""
+    forbid_tools: bool = False
+    """Whether the model must answer in words. The tools are still described, so the prompt keeps its start."""
 
 
 Stop = Literal["end_turn", "tool_use", "max_tokens", "context_window", "pause_turn", "refusal"]
@@ -146,6 +148,10 @@ class Reply:
     """The summary, where the provider put one in place of all that came before this reply."""
     replayed: bool = False
     """Whether this came from the reply cache, and so cost nothing this time."""
+    stop_details: dict[str, Any] | None = None
+    """What the provider said of why it stopped, such as a refusal's `category` and `explanation`."""
+    glitch: str | None = None
+    """The provider's own word that it mangled this reply, such as MALFORMED_FUNCTION_CALL."""
 
 
 def is_final(reply: Reply) -> bool:

@@ -1,6 +1,9 @@
 """The contract of a model, and the ways in which it may fail."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from runner.messages import Reply, Request, Usage
@@ -34,6 +37,33 @@ class Model(ABC):
         """Frees connections and memory."""
 
 
+@dataclass
+class Progress:
+    """A request in flight, as whoever waits for it sees it. A model that does not stream leaves it untouched."""
+
+    on_life: Callable[[], None] = lambda: None
+    """Called on the event loop whenever a part of the reply arrives."""
+    billed: Callable[[], Usage | None] = lambda: None
+    """What has arrived so far, as `ModelError.billed` has it. It outlasts a cancellation."""
+
+
+_progress: ContextVar[Progress] = ContextVar("progress")
+
+
+@contextmanager
+def watching(on_life: Callable[[], None]) -> Iterator[Progress]:
+    """Follows a `complete` that is called inside, also through a user's model that wraps one of ours."""
+    token = _progress.set(progress := Progress(on_life))
+    try:
+        yield progress
+    finally:
+        _progress.reset(token)
+
+
+def current_progress() -> Progress:
+    return _progress.get(None) or Progress()
+
+
 @dataclass(frozen=True)
 class ModelOptions:
     """How to reach a model. A provider ignores what it has no use for."""
@@ -55,7 +85,9 @@ class ModelError(Exception):
         super().__init__(message)
         self.status = status
         self.billed = billed
-        """What a stream that broke midway had already been charged for."""
+        """What a reply that broke midway had been charged for. A prompt of 0 tokens is one not yet counted."""
+        self.estimated = False
+        """Whether `billed` is our count of what arrived. The bill can be higher: some reasoning is never sent."""
 
 
 class ContextOverflow(ModelError):
