@@ -1,23 +1,25 @@
 """The one place that reads text as people save and paste it."""
 
-import codecs
 import os
 import re
 import secrets
 import sys
 from collections.abc import Iterable
+from math import inf
 from pathlib import Path
 
 from maze_mcp.errors import MazeError
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = {"utf_32": 0, "utf_16": 0, "utf_8": 1, "cp1252": 2, "utf_16_le": 3, "utf_16_be": 3}
+"""Those that the docs promise, surest first. By its own ranking the library takes a UTF-8 arrow for Windows-1252."""
+_GARBLED = {
+    "cp1252": r"[\xc0-\xff]{3}|\b[\xc0-\xff]{2}\b",
+    "utf_16_le": r"\A[^\0-\x7f]*+\Z",
+    "utf_16_be": r"\A[^\0-\x7f]*+\Z",
+}
+"""Almost any bytes decode in these. Text in another code page shows as words of accents alone, or has no ASCII."""
 _ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 _HEADING = re.compile(r"\s*#+ [^\W\d]{2}[^#]*")
@@ -40,24 +42,14 @@ def read_text(path: Path | str, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def decode_text(data: bytes, name: str) -> str:
-    text = _decode(data)
-    if "\0" in text:
-        raise MazeError(f"{name} is not a text file.")
-    return _unify_line_ends(text.lstrip("\ufeff"))
+    from charset_normalizer import from_bytes  # 16 ms of a server's start, and most servers read no file.
 
-
-def _decode(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    head = data[:512]
-    for offset, encoding in ((1, "utf-16-le"), (0, "utf-16-be")):
-        if head[offset::2].count(0) > len(head) // 3:
-            return data.decode(encoding, "replace")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+    readings = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=inf, preemptive_behaviour=False)
+    texts = [reading for reading in readings if "\0" not in str(reading)]
+    best = min(texts, key=lambda text: _ENCODINGS[text.encoding], default=None)
+    if best is None or (best.encoding in _GARBLED and re.search(_GARBLED[best.encoding], str(best))):
+        raise MazeError(f"{name} is not a text file in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return _unify_line_ends(str(best).lstrip("\ufeff"))
 
 
 def _unify_line_ends(text: str) -> str:

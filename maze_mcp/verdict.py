@@ -14,6 +14,8 @@ Reason = Literal[
     "not_at_exit",
     "unseen_cell",
 ]
+UNREADABLE: tuple[Reason, ...] = ("no_answer", "malformed")
+"""The reasons that fault an answer's form, and tell nothing of the maze."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Verdict:
     @property
     def valid(self) -> bool:
         return self.reason == "ok"
+
+    @property
+    def unreadable(self) -> bool:
+        return self.reason in UNREADABLE
 
     def as_json(self) -> dict[str, Any]:
         lengths = {"length": self.length, "optimal_length": self.optimal_length} if self.valid else {}

@@ -28,7 +28,7 @@ class Rank(IntEnum):
 
 
 @dataclass(slots=True)
-class Entry:
+class Mention:
     """An item in its place."""
 
     item: Item
@@ -57,10 +57,10 @@ class Entry:
         return self.item.form == "cell" and "\n" in self.after.text and bool(_NAMES_THE_EXIT.search(self.before.text))
 
 
-def groups(scanned: Iterable[tuple[str, Item | None]]) -> Iterator[list[Entry]]:
+def groups(scanned: Iterable[tuple[str, Item | None]]) -> Iterator[list[Mention]]:
     """Each stretch of items that are joined to one another."""
     read = cache(read_gap)  # A long list repeats the same few gaps.
-    group: list[Entry] = []
+    group: list[Mention] = []
     # Before the first item, a number can only lead; and the text starts as a line does.
     manner, line_start = Manner(counts_lead=True, bulleted=True), "\n"
     for text, item in scanned:
@@ -76,7 +76,7 @@ def groups(scanned: Iterable[tuple[str, Item | None]]) -> Iterator[list[Entry]]:
             bulleted = gap.bulleted or (manner.bulleted and bool(group) and _comments_on(group[-1].item, gap, item))
             if (counts_lead, bulleted) != (manner.counts_lead, manner.bulleted):
                 manner = Manner(counts_lead, bulleted)
-            group.append(Entry(item, gap, gap))
+            group.append(Mention(item, gap, gap))
 
 
 def _comments_on(earlier: Item, gap: Gap, item: Item) -> bool:
@@ -84,20 +84,20 @@ def _comments_on(earlier: Item, gap: Gap, item: Item) -> bool:
     return (earlier.form == "cell") != (item.form == "cell") and "\n" not in gap.text
 
 
-def whole_block(found: Iterable[list[Entry]]) -> list[Entry]:
+def whole_block(found: Iterable[list[Mention]]) -> list[Mention]:
     """In a solution block every item counts. A word that stands in an item's place is an unknown item."""
-    entries: list[Entry] = []
+    entries: list[Mention] = []
     for group in found:
         gap = group[0].before
         if entries and (stray := _STRAY_WORD.fullmatch(gap.text)):
-            entries.append(Entry(Item("unknown", stray[1]), gap, gap))
+            entries.append(Mention(Item("unknown", stray[1]), gap, gap))
         entries += group
     return without_prose(entries)
 
 
-def last_list(found: Iterable[list[Entry]]) -> list[Entry]:
+def last_list(found: Iterable[list[Mention]]) -> list[Mention]:
     """The last list; where there is none, the last looser chain of items; else the last lone item."""
-    best: list[Entry] = []
+    best: list[Mention] = []
     best_rank = Rank.UNKNOWN_TOKENS
     for group in map(without_prose, found):
         if (rank := _rank(group)) >= best_rank:
@@ -105,7 +105,7 @@ def last_list(found: Iterable[list[Entry]]) -> list[Entry]:
     return best
 
 
-def _rank(group: list[Entry]) -> Rank:
+def _rank(group: list[Mention]) -> Rank:
     if all(entry.item.form == "unknown" for entry in group):
         return Rank.UNKNOWN_TOKENS
     if any(entry.item.form == "token" or len(entry.item.runs) > 1 for entry in group):
@@ -115,7 +115,7 @@ def _rank(group: list[Entry]) -> Rank:
     return Rank.CHAIN if len(group) > 1 else Rank.LONE_ITEM
 
 
-def _is_phrase(group: list[Entry]) -> bool:
+def _is_phrase(group: list[Mention]) -> bool:
     """Words in mid-sentence: "runs right down the middle", "may go up, down, left, or right"."""
     first, last = group[0], group[-1]
     if last.item.form != "word" or not first.follows_prose:
@@ -123,7 +123,7 @@ def _is_phrase(group: list[Entry]) -> bool:
     return last.after.text in (" or ", ", or ") or (len(group) == 2 and last.before.text == " " and last.precedes_prose)
 
 
-def without_prose(group: list[Entry]) -> list[Entry]:
+def without_prose(group: list[Mention]) -> list[Mention]:
     """The group less the items at its ends that belong to the text beside the list."""
     group = _without_markers(_without_notes(group))
     if len(group) > 1:
@@ -137,7 +137,7 @@ def without_prose(group: list[Entry]) -> list[Entry]:
     return group
 
 
-def _without_notes(group: list[Entry]) -> list[Entry]:
+def _without_notes(group: list[Mention]) -> list[Mention]:
     """Bulleted sentences after a plain list are notes on it: "- Up avoids the wall"."""
     first_bullet = next((place for place, entry in enumerate(group) if entry.before.bulleted), 0)
     if first_bullet and _NOTE.match(group[first_bullet].after.text) and _rank(group[:first_bullet]) is Rank.LIST:
@@ -145,14 +145,14 @@ def _without_notes(group: list[Entry]) -> list[Entry]:
     return group
 
 
-def _without_markers(group: list[Entry]) -> list[Entry]:
+def _without_markers(group: list[Mention]) -> list[Mention]:
     """In "S -> down -> right -> E" the letters are the maze's start and exit."""
     inner = group[1:-1]
     framed = inner and (group[0].item.text, group[-1].item.text) == ("S", "E") and "->" in group[0].after.text
     return inner if framed and all(entry.item.form == "word" for entry in inner) else group
 
 
-def _is_outsider(edge: Entry, neighbour: Entry, joint: Gap, next_joint: Gap | None, in_sentence: bool) -> bool:
+def _is_outsider(edge: Mention, neighbour: Mention, joint: Gap, next_joint: Gap | None, in_sentence: bool) -> bool:
     forms = (edge.item.form, neighbour.item.form)
     if _PLACE_TOKEN.fullmatch(edge.item.text):
         return in_sentence or joint.bond is Bond.CONNECTIVE

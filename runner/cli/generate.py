@@ -6,6 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
+from rich.console import Console
+from rich.progress import track
 from typer import Option
 
 from maze_mcp.errors import MazeError
@@ -16,6 +18,7 @@ from maze_mcp.textfiles import write_atomically
 from runner.cli import options
 from runner.cli.levels import game_flags
 from runner.cli.output import say, show, show_json
+from runner.datasets.generated import csv_lines, jsonl_lines, maze_seeds, training_row
 
 LEVEL_SEARCHES = {"ice": "runner.cli.generate_ice:generate_ice"}
 """The games whose levels are searched for, and not carved."""
@@ -86,8 +89,6 @@ def _with_path(level: Level, answer: str) -> str:
 
 
 def _make_set(arguments: dict[str, Any], seed: int, count: int, output: Path | None, as_json: bool) -> None:
-    from runner.datasets.generated import jsonl_lines, maze_seeds, training_row
-
     make_level(**arguments, seed=seed)  # Bad arguments must stop us before a file is touched.
     seen: set[int] = set()
 
@@ -112,11 +113,6 @@ def _make_set(arguments: dict[str, Any], seed: int, count: int, output: Path | N
 
 
 def _write_set(rows: Iterable[dict[str, Any]], count: int, output: Path) -> None:
-    from rich.console import Console
-    from rich.progress import track
-
-    from runner.datasets.generated import csv_lines, jsonl_lines
-
     if output.suffix.lower() == ".parquet":
         raise MazeError(f"A set is written as JSONL or CSV. Name it {output.with_suffix('.jsonl')}.")
     lines = csv_lines if output.suffix.lower() == ".csv" else jsonl_lines

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryFile
 
 import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from maze_mcp.errors import MazeError
+from maze_mcp.games.base import draw_seed
+from maze_mcp.games.ice.anneal import Wish
+from maze_mcp.games.ice.board import Board
+from maze_mcp.games.ice.levelfile import Record, format_records, level_record, record_board
+from maze_mcp.games.ice.maker import Executor, make_wish, on_cores, search_levels
+from maze_mcp.games.ice.pack import load_levels
+from maze_mcp.textfiles import write_atomically
 from runner.cli.output import EXIT_FAILED, EXIT_INTERRUPTED, say, show, show_json
-
-if TYPE_CHECKING:
-    from maze_mcp.games.ice.anneal import Wish
-    from maze_mcp.games.ice.board import Board
-    from maze_mcp.games.ice.levelfile import Record
-    from maze_mcp.games.ice.maker import Executor
 
 
 def generate_ice(
@@ -35,10 +39,6 @@ def generate_ice(
     as_json: bool = False,
 ) -> None:
     """Searches, then writes or prints. What was found is kept where the time runs out or the user interrupts."""
-    from maze_mcp.games.base import draw_seed
-    from maze_mcp.games.ice.levelfile import level_record, record_board
-    from maze_mcp.games.ice.maker import make_wish
-
     if seed is None:
         seed = draw_seed()
         say(f"Seed: {seed}")
@@ -59,12 +59,8 @@ def generate_ice(
         raise typer.Exit(status)
 
 
-def _levels_to_keep(output: Path | None, append: bool) -> "list[Record]":
+def _levels_to_keep(output: Path | None, append: bool) -> list[Record]:
     """Also finds out, before a long search, whether its result can be written."""
-    from tempfile import TemporaryFile
-
-    from maze_mcp.games.ice.pack import load_levels
-
     if output is None:
         if append:
             raise MazeError("--append needs --output FILE.")
@@ -82,29 +78,20 @@ def _levels_to_keep(output: Path | None, append: bool) -> "list[Record]":
 
 
 @contextmanager
-def _executor(cores: int | None, ray: str | None) -> "Iterator[Executor]":
-    from maze_mcp.games.ice.maker import on_cores
-
+def _executor(cores: int | None, ray: str | None) -> Iterator[Executor]:
     if ray is None:
         yield on_cores(cores)
     else:
-        from runner.bench.ray import ray_executor
+        from runner.bench.ray import ray_executor  # Ray is an optional extra.
 
         with ray_executor(ray) as executor:
             yield executor
 
 
 def _search(
-    wish: "Wish", wanted: int, time_limit: float, executor: "Executor", known: "list[Board]"
-) -> "tuple[list[Board], int]":
+    wish: Wish, wanted: int, time_limit: float, executor: Executor, known: list[Board]
+) -> tuple[list[Board], int]:
     """The levels found, and the exit status."""
-    from itertools import islice
-
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    from maze_mcp.games.ice.maker import search_levels
-
     console = Console(stderr=True)
     title = f"{wish.players}-piece {wish.width} x {wish.height} levels of {wish.min_moves}+ moves"
     columns = (title, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), f"(limit {time_limit:g} s)")
@@ -128,11 +115,8 @@ def _search(
 
 
 def _deliver(
-    records: "list[Record]", seed: int, output: Path | None, *, solution: bool, as_json: bool, as_file: bool
+    records: list[Record], seed: int, output: Path | None, *, solution: bool, as_json: bool, as_file: bool
 ) -> None:
-    from maze_mcp.games.ice.levelfile import format_records
-    from maze_mcp.textfiles import write_atomically
-
     if output:
         write_atomically(output, format_records(records))
         say(f"{output} holds {len(records)} level(s).")

@@ -7,10 +7,13 @@ import typer
 
 from maze_mcp.errors import MazeError
 from maze_mcp.games import game_of, level_type, read_level
+from maze_mcp.games.ice.levelfile import is_level_file
+from maze_mcp.games.ice.pack import validate_levels
 from maze_mcp.textfiles import grid_rows, read_text
 from runner.cli import options
 from runner.cli.levels import game_flags
 from runner.cli.output import EXIT_FAILED, show, show_json
+from runner.datasets import load_dataset
 
 Finding = tuple[dict[str, Any], str]
 """The same result for programs and for people."""
@@ -25,8 +28,6 @@ def validate(
     as_json: options.Json = False,
 ) -> None:
     """Check a maze or level file, or judge an answer to it. Exits with status 1 where the result is no."""
-    from maze_mcp.games.ice.levelfile import is_level_file
-
     if str(file) == str(answer) == "-":
         raise MazeError("The maze and the answer cannot both come from standard input.")
     text = read_text(file)
@@ -68,8 +69,6 @@ def _check_maze(text: str, game: str, chosen: dict[str, Any]) -> Finding:
 
 
 def _check_levels(text: str) -> Finding:
-    from maze_mcp.games.ice.pack import validate_levels
-
     reports = validate_levels(text)
     sound = sum(report.valid for report in reports)
     faults = [f"Level {report.index}: {fault}" for report in reports for fault in report.faults]
@@ -78,8 +77,6 @@ def _check_levels(text: str) -> Finding:
 
 
 def _check_data_set(file: Path) -> Finding:
-    from runner.datasets import load_dataset
-
     try:
         message = f"All {len(load_dataset(file)):,} mazes of the data set are valid."
     except MazeError as error:

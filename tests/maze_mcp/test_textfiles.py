@@ -5,7 +5,7 @@ import pytest
 
 from maze_mcp import MazeError
 from maze_mcp.games import read_level
-from maze_mcp.textfiles import MAX_FILE_BYTES, read_text, write_atomically
+from maze_mcp.textfiles import MAX_FILE_BYTES, decode_text, read_text, write_atomically
 
 # Its right edge is open, so that trimming line ends loses something.
 CLEAN = "#S####\n# #   \n#   # \n### # \n###E##\n"
@@ -102,3 +102,24 @@ def test_a_write_goes_through_a_link(tmp_path):
     write_atomically(tmp_path / "link", "new")
 
     assert (tmp_path / "link").is_symlink() and (tmp_path / "maze.txt").read_bytes() == b"new"
+
+
+WESTERN = ["café", "“down”, “up”", "Vá à saída, é só", "Löse das Labyrinth. Größe: 5 \u00d7 5\n" * 40, "Ação créée"]
+RUSSIAN = ["Да", "Реши лабиринт", "Найди выход и верни путь. " * 40, "Solve the maze. " * 400 + "Отвечай кратко."]
+
+
+@pytest.mark.parametrize("text", [*WESTERN, *RUSSIAN, "→", "↓↓→→→↑", "┌─┬─┐\n└─┴─┘", "# coding: latin-1\né→", ""])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_unicode_text_reads_rightly(text, encoding):
+    assert decode_text(text.encode(encoding), "It") == text
+
+
+@pytest.mark.parametrize("text", WESTERN)
+def test_windows_1252_reads_rightly(text):
+    assert decode_text(text.encode("cp1252"), "It") == text
+
+
+@pytest.mark.parametrize("data", [*(text.encode("cp1251") for text in RUSSIAN), "迷路を解いて。".encode("shift_jis")])
+def test_another_code_page_is_refused(data):
+    with pytest.raises(MazeError, match="Save it as UTF-8"):
+        decode_text(data, "It")

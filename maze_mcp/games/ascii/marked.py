@@ -31,7 +31,7 @@ def _is_row(line: str) -> bool:
 
 
 def edit_scores(rows: list[str], right_grid: str) -> dict[str, Any]:
-    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.distance import Levenshtein  # 22 ms of every start, for one game alone.
 
     # The hint makes the work grow with the distance, and not with the square of the grid.
     distance = Levenshtein.distance("\n".join(rows), right_grid, score_hint=64)
