@@ -13,9 +13,11 @@ from maze_mcp.verdict import Verdict
 class Entry:
     """One line of a journal. Applying the lines in order to a new Episode rebuilds it."""
 
-    kind: Literal["action", "refused", "answer", "reveal"]
+    kind: Literal["action", "refused", "answer", "reveal", "look", "release"]
     data: Any = None
-    """The arguments of an action, accepted or refused; the text of an answer."""
+    """The arguments of an action, accepted or refused; the text of an answer; the `tool` and `arguments` of a look."""
+    reply: str | None = None
+    """What the player was told of a refusal or a look. Format 1 of the store kept none."""
 
 
 class Episode:
@@ -26,6 +28,7 @@ class Episode:
         self.wrong_answers = 0
         self.verdict: Verdict | None = None
         """Of the last answer that was given while the episode was live."""
+        self._answer = ""
         self._ended: Status | None = None
 
     @property
@@ -46,7 +49,7 @@ class Episode:
         """Judges an answer. After the end it is still judged, and changes nothing."""
         if not self.live:
             return self.level.judge(text)
-        self.verdict = self.play.judge(text)
+        self._answer, self.verdict = text, self.play.judge(text)
         if self.verdict.valid:
             self._ended = "solved"
         else:
@@ -59,6 +62,11 @@ class Episode:
         if self.live:
             self._ended = "revealed"
 
+    def measures(self) -> dict[str, Any]:
+        """The figures of any game, and the game's own. They tell of what is hidden, so they are not for the player."""
+        share = 1.0 if self.status == "solved" else self.play.path_share(self._answer, self.verdict)
+        return {**self.play.measures(), "optimal_length": self.level.optimal_length(), "path_share": share}
+
     def apply(self, entry: Entry) -> None:
         if entry.kind == "action":
             self.play.replay(entry.data)
@@ -66,5 +74,7 @@ class Episode:
             self.refused += 1
         elif entry.kind == "answer":
             self.answer(entry.data)
-        else:
+        elif entry.kind == "reveal":
             self.reveal()
+        elif entry.kind == "release" and self.live:
+            self._ended = "released"

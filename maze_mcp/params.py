@@ -20,6 +20,8 @@ class Param:
     choices: tuple[str, ...] = ()
     """The allowed texts, matched in any letter case."""
     bounds: tuple[float, float] | None = None
+    listed: bool = True
+    """Whether schemas and flags offer it. One that is not serves the runner's own instruments."""
 
     def schema(self) -> dict[str, Any]:
         choices = {"enum": list(self.choices)} if self.choices else {}
@@ -74,11 +76,14 @@ def object_schema(params: Iterable[Param]) -> dict[str, Any]:
 
 
 def read_arguments(params: Iterable[Param], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
-    """The checked arguments of `owner`. A null counts as left out; an unknown name is refused, never dropped."""
+    """The checked arguments of `owner`. An unknown name is refused, never dropped.
+
+    Some models send every argument, with null or `""` for those that they do not use, so these count as left out.
+    """
     known = {param.name: param for param in params}
     arguments = {}
     for name, value in given.items():
-        if value is None:
+        if value is None or (value == "" and not (name in known and known[name].required)):
             continue
         if name not in known:
             raise MazeError(f"{owner} has no argument {reprlib.repr(name)}. It takes: {', '.join(known) or 'none'}.")

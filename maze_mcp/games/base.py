@@ -1,9 +1,10 @@
-"""The contract of a game: a `Level` that never changes, and a `Play` of it. Neither does any I/O."""
+"""The contract of a game: a `Level` that never changes, and a `Play` of it. No rule does any I/O."""
 
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 from maze_mcp.errors import MazeError
@@ -11,7 +12,7 @@ from maze_mcp.params import Param
 from maze_mcp.scene import Scene
 from maze_mcp.verdict import Verdict
 
-Status = Literal["live", "solved", "failed", "truncated", "revealed"]
+Status = Literal["live", "solved", "failed", "truncated", "revealed", "released"]
 
 SEED = Param("seed", "integer", "The same seed gives the same maze. Random if left out.", bounds=(0, 2**63 - 1))
 MAZE = Param("maze", "string", "Your own maze as text, in place of a generated one.")
@@ -29,6 +30,14 @@ class Solution:
     length: int
 
 
+@dataclass(frozen=True)
+class ToolHelp:
+    """What a client shows of a game's tool, and a model reads."""
+
+    title: str
+    description: str
+
+
 class Level(ABC):
     """One puzzle. A subclass's constructor takes its `params` as keywords, each with a default."""
 
@@ -36,12 +45,20 @@ class Level(ABC):
     rules: ClassVar[str]
     """The rules in a paragraph or two, true of every level."""
     params: ClassVar[tuple[Param, ...]]
+    """The arguments of `start_tool`, and the flags of the commands. A description names its default."""
     chat_arguments: ClassVar[dict[str, Any]] = {}
     """Defaults that fit a chat, where the constructor's own do not."""
     start_tool: ClassVar[str] = "NewMaze"
+    start_help: ClassVar[ToolHelp | None] = None
+    """For a `start_tool` of the game's own. Without it, as without `play_help`, the server describes the tool."""
     play_tool: ClassVar[str | None] = None
     """The tool that acts. A game without one is answered once."""
+    play_help: ClassVar[ToolHelp | None] = None
     action_params: ClassVar[tuple[Param, ...]] = ()
+    usual_source: ClassVar[Literal["generated", "pack", "dataset"]] = "generated"
+    """What a benchmark plays unless told. A game with a `pack` has `graded_levels`, and takes `--levels`."""
+    usual_sizes: ClassVar[str | None] = None
+    """The sizes that a benchmark generates unless told, as `--maze-sizes` takes them. None is the default size."""
 
     width: int
     height: int
@@ -55,6 +72,11 @@ class Level(ABC):
     @classmethod
     def from_text(cls, text: str, **options: Any) -> Self:
         return cls(maze=text, **options)  # type: ignore[call-arg]
+
+    @classmethod
+    def graded_levels(cls, path: Path | None = None, **options: Any) -> list[tuple[Self, str]]:
+        """The levels of a file, or of the game's own pack, each with its grade. `options` are checked `params`."""
+        raise MazeError(f"The {cls.game} game has no level files.")
 
     @abstractmethod
     def arguments(self) -> dict[str, Any]:
@@ -82,6 +104,18 @@ class Level(ABC):
 
     def start(self) -> "Play":
         return Play(self)
+
+    def optimal_length(self) -> int | None:
+        """The moves of a shortest solution. None where there is none, or the search is too big."""
+        try:
+            solution = self.solution()
+        except MazeError:
+            return None
+        return solution.length if solution else None
+
+    def path_share(self, verdict: Verdict | None) -> float | None:
+        """The share of a shortest path that a wrong answer, or none, gains before its fault. None if unknown."""
+        return None
 
     def reference_actions(self) -> Iterator[dict[str, Any]]:
         """The actions of a player that forgets nothing, to compare a run with and to forecast one."""
@@ -140,6 +174,10 @@ class Play:
 
     def as_text(self, *, reveal: bool) -> str:
         return self.level.as_text()
+
+    def path_share(self, answer: str, verdict: Verdict | None) -> float | None:
+        """As the level's, for the last answer of an unsolved play."""
+        return self.level.path_share(verdict)
 
     def measures(self) -> dict[str, Any]:
         """The game's own figures for `result.json`. Never shown to the player."""

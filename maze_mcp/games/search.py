@@ -1,8 +1,10 @@
 """Shortest paths on a grid."""
 
 from collections import deque
+from dataclasses import replace
 
 from maze_mcp.grid import WALL, Cell, Grid
+from maze_mcp.verdict import Verdict
 
 _FROM_NORTH, _FROM_SOUTH, _FROM_WEST, _FROM_EAST, _START = range(2, 7)
 
@@ -25,6 +27,14 @@ def shortest_path(grid: Grid) -> list[Cell] | None:
         path.append(goal)
     shared = list(range(max(stride, grid.height)))  # Past 256, each coordinate would otherwise be an object of its own.
     return [(shared[index % stride], shared[index // stride]) for index in reversed(path)]
+
+
+def share_gained(grid: Grid, verdict: Verdict | None) -> float | None:
+    """How much nearer to the exit an answer's trail ends than it began, from 0 to 1. None where no way leads there."""
+    if not (whole := shortest_path(grid)):
+        return None
+    rest = shortest_path(replace(grid, entry=verdict.trail[-1])) if verdict and verdict.trail else None
+    return max(0, len(whole) - len(rest)) / (len(whole) - 1) if rest else 0.0
 
 
 def _flood(marks: bytearray, stride: int, start: int, goal: int) -> None:

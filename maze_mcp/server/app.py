@@ -11,9 +11,9 @@ from mcp.server.apps import EXTENSION_ID
 
 from maze_mcp import __version__
 from maze_mcp.errors import MazeError
-from maze_mcp.games import level_type
+from maze_mcp.games import game_types, level_type
 from maze_mcp.games.ice.pack import load_levels
-from maze_mcp.server import prompts, view
+from maze_mcp.server import FOR_A_RUN, prompts, view, wording
 from maze_mcp.server.limits import Limits
 from maze_mcp.server.pool import EpisodePool
 from maze_mcp.server.resources import Resources
@@ -39,11 +39,11 @@ def create_server(
     tools = Tools(pool, pack, episode).table()
     if episode is not None:
         offered = (level_type(store.record(episode).game).play_tool, "ValidateSolution")
-        return _server([tool for tool in tools if tool.name in offered], instructions=prompts.BOUND_INSTRUCTIONS)
+        return _server([tool for tool in tools if tool.name in offered], instructions=wording.BOUND_INSTRUCTIONS)
     resources = Resources(pool, pack)
     server = _server(
         tools,
-        instructions=prompts.INSTRUCTIONS,
+        instructions=wording.instructions(game_types()),
         on_list_prompts=prompts.list_prompts,
         on_get_prompt=prompts.get_prompt,
         on_list_resources=resources.list,
@@ -68,7 +68,7 @@ def _server(tools: list[Tool], **features: Any) -> Server[Any]:
 
 async def _list_tools(tools: list[Tool], context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
     with_view = view.is_shown(context)
-    listed = [tool for tool in tools if with_view or tool.meta != view.FOR_VIEW_ONLY]
+    listed = [tool for tool in tools if tool.listed and (with_view or tool.meta != view.FOR_VIEW_ONLY)]
     return types.ListToolsResult(tools=[tool.definition() for tool in listed])
 
 
@@ -77,9 +77,11 @@ async def _call_tool(
 ) -> types.CallToolResult:
     try:
         if call.name not in tools:
-            names = ", ".join(name for name, tool in tools.items() if tool.meta != view.FOR_VIEW_ONLY)
+            names = ", ".join(name for name, tool in tools.items() if tool.listed and tool.meta != view.FOR_VIEW_ONLY)
             raise MazeError(f"There is no tool {reprlib.repr(call.name)}. The tools are: {names}.")
-        reply = await tools[call.name].run(call.arguments or {})
+        tool = tools[call.name]
+        run = tool.run_for_a_run if tool.run_for_a_run and (call.meta or {}).get(FOR_A_RUN) else tool.run
+        reply = await run(call.arguments or {})
     except MazeError as error:
         meta = SERVER_FAULT if isinstance(error, StoreError) else None
         return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True, _meta=meta)

@@ -38,12 +38,12 @@ class EpisodePool:
         # Big jobs queue for threads of their own, so no number of them can keep a small one waiting.
         self._big_jobs = CapacityLimiter(2)
 
-    async def start(self, make: Callable[[], Level], *, big: bool = False) -> StoredEpisode:
+    async def start(self, make: Callable[[], Level], *, big: bool = False, runner: bool = False) -> StoredEpisode:
         """Stores a new episode on the level that `make` gives."""
         started = asyncio.Event()
         self._starting.add(started)
         try:
-            stored = await self._in_thread(partial(self._create, make), big)
+            stored = await self._in_thread(partial(self._create, make, runner), big)
         finally:
             self._starting.remove(started)
             started.set()
@@ -58,21 +58,28 @@ class EpisodePool:
             await started.wait()
         return self.latest.get(play_tool)
 
-    async def visit(self, handle: str, work: Callable[[StoredEpisode], T], *, quick: bool = False) -> T:
+    async def visit(
+        self, handle: str, work: Callable[[StoredEpisode], T], *, quick: bool = False, big: bool = False
+    ) -> T:
         """Does `work` on an episode that is level with its journal. Calls take turns in the order of their arrival.
 
         `quick` work is a move: it is done on the event loop, since a thread would cost more than the move does.
+        `big` work is slow even on a small maze.
         """
         async with self._turns.get(handle) or self._turns.setdefault(handle, asyncio.Lock()):
             for _ in range(ATTEMPTS):
                 stored = self._take(handle) or await self._resume(handle)
+                big = big or _cells(stored) > BIG_CELLS
                 try:
-                    if stored.shared or not quick:
-                        stored.catch_up()
+                    news = stored.news() if stored.shared or not quick else []
+                    if any(entry.kind == "answer" for entry in news):  # Judging takes too long for the event loop.
+                        await self._in_thread(partial(stored.catch_up, news), big)
+                    else:
+                        stored.catch_up(news)
                     if quick:
                         return work(stored)
                     self.store.record(handle)  # Another process may have deleted it.
-                    return await self._in_thread(partial(work, stored), _cells(stored) > BIG_CELLS)
+                    return await self._in_thread(partial(work, stored), big)
                 except Overtaken:
                     continue
                 finally:
@@ -80,7 +87,7 @@ class EpisodePool:
                         self._keep(stored)
         raise StoreError("Nothing was stored. Another process keeps moving first in this episode. Try again.")
 
-    def _create(self, make: Callable[[], Level]) -> StoredEpisode:
+    def _create(self, make: Callable[[], Level], runner: bool) -> StoredEpisode:
         most = self._limits.live_episodes
         if self.transport == "http" and self.store.count_live("http") >= most:
             raise MazeError(
@@ -88,7 +95,7 @@ class EpisodePool:
                 "End one of yours (RenderMaze with reveal does), or try later."
             )
         level = make()
-        return StoredEpisode(self.store, self.store.create(level, self.transport), level, self.transport)
+        return StoredEpisode(self.store, self.store.create(level, self.transport, runner=runner), level, self.transport)
 
     async def _resume(self, handle: str) -> StoredEpisode:
         record = self.store.record(handle)

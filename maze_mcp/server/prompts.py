@@ -1,4 +1,4 @@
-"""The server's instructions, and for each game a prompt that starts it at a size that fits a chat."""
+"""For each game, a prompt that starts it at a size that fits a chat."""
 
 import reprlib
 
@@ -6,19 +6,10 @@ import mcp_types as types
 from mcp import MCPError
 
 from maze_mcp.errors import MazeError
-from maze_mcp.games import level_type
+from maze_mcp.games import game_types, level_type
 from maze_mcp.games.base import Level
 from maze_mcp.params import Param, read_arguments
-from maze_mcp.server.tools import game_types
-
-INSTRUCTIONS = (
-    "Four maze games, each judged by its rules. NewMaze starts explore (find the exit of a hidden maze with "
-    "GetNeighbours), ascii or tokens (see the whole maze and answer once). IceReset starts ice (slide the pieces "
-    "onto the exits with IceStep). The reply states the rules and gives an episode handle: pass it with every later "
-    "call. ValidateSolution judges an answer, and GetEpisode recalls an episode, in a later chat too. Keep to the "
-    "default sizes unless you are asked for more: a big hidden maze takes more calls than a chat can hold."
-)
-BOUND_INSTRUCTIONS = "This server holds one maze, which is already started. ValidateSolution judges your answer."
+from maze_mcp.server.wording import gist
 
 _OFFERED = ("width", "height", "seed", "level_index")
 
@@ -58,6 +49,6 @@ def _definition(kind: type[Level]) -> types.Prompt:
     return types.Prompt(
         name=kind.game,
         title=f"Play {kind.game}",
-        description=kind.rules.partition(". ")[0] + ".",
+        description=gist(kind),
         arguments=[types.PromptArgument(name=param.name, description=described(param)) for param in _params(kind)],
     )

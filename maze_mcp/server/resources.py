@@ -10,10 +10,10 @@ from mcp.server import ServerRequestContext
 from mcp.server.apps import APP_MIME_TYPE
 
 from maze_mcp.errors import MazeError
+from maze_mcp.games import game_types
 from maze_mcp.games.ice.pack import Pack
 from maze_mcp.server import replies, view
 from maze_mcp.server.pool import EpisodePool
-from maze_mcp.server.tools import game_types
 
 LEVELS = "maze://levels"
 EPISODES = "maze://episodes/"

@@ -1,12 +1,11 @@
 """How a tool is declared, and the flat definition that clients get from it."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import mcp_types as types
 
-from maze_mcp.games.base import Level
 from maze_mcp.params import Param, object_schema
 
 Arguments = dict[str, Any]
@@ -23,6 +22,10 @@ class Tool:
     """Takes the arguments as they came."""
     read_only: bool = False
     meta: dict[str, Any] | None = None
+    run_for_a_run: Callable[[Arguments], Awaitable[Reply]] | None = None
+    """In place of `run`, for a call that is marked `FOR_A_RUN`."""
+    listed: bool = True
+    """One that is not listed is for the runner, and no chat pays tokens for it."""
 
     def definition(self) -> types.Tool:
         hints = types.ToolAnnotations(read_only_hint=self.read_only, destructive_hint=False, open_world_hint=False)
@@ -35,21 +38,3 @@ class Tool:
             annotations=hints,
             _meta=self.meta,
         )
-
-
-def merged_params(kinds: list[type[Level]]) -> list[Param]:
-    """One schema for several games. Each game checks the values by its own params."""
-    owners: dict[str, dict[str, Param]] = {}
-    for kind in kinds:
-        for param in kind.params:
-            owners.setdefault(param.name, {})[kind.game] = param
-    return [_merged(variants, len(kinds)) for variants in owners.values()]
-
-
-def _merged(variants: dict[str, Param], games: int) -> Param:
-    meanings: dict[str, list[str]] = {}
-    for game, param in variants.items():
-        meanings.setdefault(param.description, []).append(game)
-    parts = [text if len(names) == games else f"{', '.join(names)}: {text}" for text, names in meanings.items()]
-    choices = dict.fromkeys(choice for param in variants.values() for choice in param.choices)
-    return replace(next(iter(variants.values())), description=" ".join(parts), choices=tuple(choices))

@@ -3,6 +3,7 @@
 import json
 import reprlib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from maze_mcp.episode import Entry, Episode
@@ -11,10 +12,12 @@ from maze_mcp.games import make_level
 from maze_mcp.games.base import Level
 from maze_mcp.params import read_arguments
 from maze_mcp.store import Store, Transport
+from maze_mcp.store.database import StoreError
 from maze_mcp.verdict import Verdict
 
 LONGEST_REFUSAL = 1000
 """Of a refused call's arguments, the journal keeps about this many characters."""
+LONGEST_LOOK = 10 * 1024
 
 
 class StoredEpisode:
@@ -35,12 +38,15 @@ class StoredEpisode:
     def resume(cls, store: Store, handle: str, transport: Transport) -> "StoredEpisode":
         stored = cls(store, handle, make_level(**store.spec(handle)), transport)
         stored.shared = True
-        stored.catch_up()
+        stored.catch_up(stored.news())
         return stored
 
-    def catch_up(self) -> None:
-        """Applies what other processes have played."""
-        for entry in self._store.entries(self.handle, self.entries):
+    def news(self) -> list[Entry]:
+        """What other processes have played."""
+        return self._store.entries(self.handle, self.entries)
+
+    def catch_up(self, news: list[Entry]) -> None:
+        for entry in news:
             self.episode.apply(entry)
             self.entries += 1
 
@@ -50,8 +56,8 @@ class StoredEpisode:
         try:
             action = read_arguments(self.level.action_params, arguments, str(self.level.play_tool))
             reply = self.episode.act(action)
-        except MazeError:
-            refusal = Entry("refused", _abridged(arguments))
+        except MazeError as error:
+            refusal = Entry("refused", _abridged(arguments), str(error))
             self.episode.apply(refusal)
             self._write(refusal)
             raise
@@ -69,6 +75,15 @@ class StoredEpisode:
             self.ahead = True
             self.episode.reveal()
             self._write(Entry("reveal"))
+
+    def note_look(self, tool: str, arguments: Mapping[str, Any], reply: str) -> None:
+        """Notes that the player was handed its map again. That changes nothing, so a full store does not forbid it."""
+        if self.episode.live:
+            kept = reply if len(reply) <= LONGEST_LOOK else f"{reply[:LONGEST_LOOK]} (abridged)"
+            entry = Entry("look", {"tool": tool, "arguments": dict(arguments)}, kept)
+            with suppress(StoreError):
+                self._store.append(self.handle, self.entries, entry, self.episode.play.steps)
+                self.entries += 1
 
     def _write(self, entry: Entry) -> None:
         episode = self.episode

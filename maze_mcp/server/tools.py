@@ -1,30 +1,30 @@
 """The tools. Each is one entry of `Tools.table`, and one method that answers it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from anyio import to_thread
 
 from maze_mcp.errors import MazeError
-from maze_mcp.games import GAMES, level_type, make_level
+from maze_mcp.games import game_types, level_type, make_level, merged_params
 from maze_mcp.games.base import Level
+from maze_mcp.games.ice import IceLevel
 from maze_mcp.games.ice.pack import Pack, Rotation
 from maze_mcp.params import Param, read_arguments
-from maze_mcp.server import replies, view
+from maze_mcp.server import RELEASE, replies, view, wording
 from maze_mcp.server.pool import BIG_CELLS, EpisodePool
-from maze_mcp.server.schema import Arguments, Reply, Tool, merged_params
+from maze_mcp.server.schema import Arguments, Reply, Tool
 from maze_mcp.server.stored_episode import StoredEpisode
+
+LONG_ANSWER = 50_000
 
 ANSWER = Param("answer", "string", "Your whole answer, in the form that the maze's prompt asks for.", required=True)
 FORMAT = Param("format", "string", "Text (the default) or an image.", choices=("ascii", "png"))
 REVEAL = Param("reveal", "boolean", "Shows what is hidden too. This gives up: the episode ends unsolved.")
 START = Param("start", "integer", "For a long list: the next_start of the last reply.", bounds=(0, 10**9))
 KNOWN = Param("known", "integer", "The version that the view has already.")
-EPISODE = Param("episode", "string", "The handle that NewMaze or IceReset gave.")
-
-
-def game_types() -> list[type[Level]]:
-    return [level_type(game) for game in GAMES]
+EPISODE = Param("episode", "string", "The handle that you got when the episode was started.")
 
 
 class Tools:
@@ -32,10 +32,9 @@ class Tools:
         self._pool = pool
         self._rotation = Rotation(pack)
         self._bound = bound
-        self._players = {kind.play_tool: kind for kind in game_types() if kind.play_tool}
-        mazes = [kind for kind in game_types() if kind.start_tool == "NewMaze"]
-        self._game = Param("game", "string", "explore if left out.", choices=tuple(kind.game for kind in mazes))
-        self._maze_params = (self._game, *merged_params(mazes))
+        self._games = game_types()
+        self._mazes = [kind for kind in self._games if kind.start_tool == "NewMaze"]
+        self._game = Param("game", "string", "explore if left out.", choices=tuple(kind.game for kind in self._mazes))
         self._episode_params = () if bound else (replace(EPISODE, required=pool.transport == "http"),)
 
     def table(self) -> list[Tool]:
@@ -44,36 +43,13 @@ class Tools:
             Tool(
                 "NewMaze",
                 "Start a maze",
-                "Starts an episode, and gives its handle and a prompt with the rules. In explore the maze is hidden, "
-                "and you look around with GetNeighbours. In ascii and tokens you see it whole and answer once.",
-                self._maze_params,
+                wording.new_maze(self._mazes),
+                (self._game, *merged_params(self._mazes)),
                 self._new_maze,
                 meta=view.OPENS_VIEW,
+                run_for_a_run=partial(self._new_maze, runner=True),
             ),
-            Tool(
-                "GetNeighbours",
-                "Look around a cell",
-                "Tells what the eight cells around (x, y) are in an explore maze: path, wall, exit or out_of_bounds. "
-                "North is y - 1.",
-                (*self._players["GetNeighbours"].action_params, *episode),
-                partial(self._play, "GetNeighbours"),
-            ),
-            Tool(
-                "IceReset",
-                "Start an ice puzzle",
-                "Starts an episode of ice, in which all pieces slide at once until each rests on an exit. "
-                "Gives its handle, the rules and the board.",
-                self._players["IceStep"].params,
-                self._ice_reset,
-                meta=view.OPENS_VIEW,
-            ),
-            Tool(
-                "IceStep",
-                "Slide the pieces",
-                "Slides every piece of an ice puzzle until a wall or a piece stops it. Gives the board and the reward.",
-                (*self._players["IceStep"].action_params, *episode),
-                partial(self._play, "IceStep"),
-            ),
+            *(tool for kind in self._games for tool in self._own_tools(kind)),
             Tool(
                 "RenderMaze",
                 "Draw the maze",
@@ -84,8 +60,7 @@ class Tools:
             Tool(
                 "ValidateSolution",
                 "Judge an answer",
-                "Replays an answer from the start, and says whether it is valid or at which step it fails. "
-                "In explore and ice you may try again. In ascii and tokens only the first answer scores.",
+                wording.validate_solution(self._games),
                 (ANSWER, *episode),
                 self._validate,
             ),
@@ -115,25 +90,47 @@ class Tools:
                 read_only=True,
                 meta=view.FOR_VIEW_ONLY,
             ),
+            Tool(RELEASE, "Release", "Ends the episode of a run that is over.", episode, self._release, listed=False),
         ]
 
-    async def _handle(self, arguments: Arguments, play_tool: str | None = None) -> str:
-        """The episode that a call means."""
+    def _own_tools(self, kind: type[Level]) -> Iterator[Tool]:
+        if kind not in self._mazes:
+            words, start = wording.start_help(kind), partial(self._start, kind)
+            yield Tool(
+                kind.start_tool,
+                words.title,
+                words.description,
+                kind.params,
+                start,
+                meta=view.OPENS_VIEW,
+                run_for_a_run=partial(start, runner=True),
+            )
+        if kind.play_tool:
+            words, params = wording.play_help(kind), (*kind.action_params, *self._episode_params)
+            yield Tool(kind.play_tool, words.title, words.description, params, partial(self._play, kind))
+
+    async def _handle(self, arguments: Arguments, kind: type[Level] | None = None) -> str:
+        """The episode that a call means. `kind` is the game whose play tool was called."""
         if self._bound:
             return self._bound
-        given = arguments.get("episode")
+        given, play_tool = arguments.get("episode"), kind.play_tool if kind else None
         if handle := (given is not None and EPISODE.read(given).strip()) or await self._pool.default(play_tool):
             return handle
-        starter = self._players[play_tool].start_tool if play_tool else "NewMaze or IceReset"
+        starter = kind.start_tool if kind else wording.start_tools(self._games)
         raise MazeError(f"There is no episode to use. Start one with {starter}, and pass the episode that it gives.")
 
     def _read(self, tool: str, arguments: Arguments, *params: Param) -> Arguments:
         return read_arguments((*params, *(() if self._bound else (EPISODE,))), arguments, tool)
 
-    async def _new_maze(self, arguments: Arguments) -> Reply:
-        options = {name: value for name, value in arguments.items() if value is not None}
-        kind = level_type(self._game.read(options.pop("game", "explore")))
-        options = read_arguments(kind.params, options, f"The {kind.game} game")
+    async def _new_maze(self, arguments: Arguments, *, runner: bool = False) -> Reply:
+        options = dict(arguments)
+        game = read_arguments((self._game,), {"game": options.pop("game", None)}, "NewMaze").get("game", "explore")
+        return await self._start(level_type(game), options, runner=runner)
+
+    async def _start(self, kind: type[Level], arguments: Arguments, *, runner: bool = False) -> Reply:
+        if kind is IceLevel:  # Its levels are this server's, and are taken in turn.
+            return replies.opening(await self._pool.start(partial(self._rotation.reset, arguments), runner=runner))
+        options = read_arguments(kind.params, arguments, f"The {kind.game} game")
         if "maze" not in options:
             options = kind.chat_arguments | options
 
@@ -144,34 +141,34 @@ class Tools:
 
         text = sum(len(value) for value in options.values() if isinstance(value, str))
         cells = max(text, options.get("width", 1) * options.get("height", 1))
-        return replies.opening(await self._pool.start(make, big=cells > BIG_CELLS))
+        return replies.opening(await self._pool.start(make, big=cells > BIG_CELLS, runner=runner))
 
-    async def _ice_reset(self, arguments: Arguments) -> Reply:
-        return replies.opening(await self._pool.start(partial(self._rotation.reset, arguments)))
-
-    async def _play(self, tool: str, arguments: Arguments) -> Reply:
+    async def _play(self, kind: type[Level], arguments: Arguments) -> Reply:
         action = arguments if self._bound else {name: arguments[name] for name in arguments if name != "episode"}
 
         def act(stored: StoredEpisode) -> str:
             level = stored.level
-            if level.play_tool != tool:
+            if level.play_tool != kind.play_tool:
                 raise MazeError(
                     f"This episode is {level.game}, which is played with {level.play_tool or 'ValidateSolution'}. "
-                    f"For {tool}, start one with {self._players[tool].start_tool}."
+                    f"For {kind.play_tool}, start one with {kind.start_tool}."
                 )
             return stored.act(action)
 
-        return await self._pool.visit(await self._handle(arguments, tool), act, quick=True)
+        return await self._pool.visit(await self._handle(arguments, kind), act, quick=True)
 
     async def _render(self, arguments: Arguments) -> Reply:
         given = self._read("RenderMaze", arguments, FORMAT, REVEAL)
+        given.pop("episode", None)
         draw = replies.picture if given.get("format") == "png" else replies.drawing
         reveal = given.get("reveal", False)
 
         def render(stored: StoredEpisode) -> Reply:
             if reveal:
                 stored.reveal()
-            return draw(stored.episode.play, reveal=reveal)
+            drawn = draw(stored.episode.play, reveal=reveal)
+            stored.note_look("RenderMaze", given, drawn if isinstance(drawn, str) else "(a picture)")
+            return drawn
 
         return await self._pool.visit(await self._handle(arguments), render)
 
@@ -179,16 +176,28 @@ class Tools:
         if isinstance(arguments.get("answer"), list):  # Some clients parse text that looks like JSON.
             arguments = {**arguments, "answer": replies.compact(arguments["answer"])}
         answer = self._read("ValidateSolution", arguments, ANSWER)["answer"]
-        verdict = await self._pool.visit(await self._handle(arguments), lambda stored: stored.answer(answer))
+        handle = await self._handle(arguments)
+        verdict = await self._pool.visit(handle, lambda stored: stored.answer(answer), big=len(answer) > LONG_ANSWER)
         return replies.compact(verdict.as_json())
 
     async def _get_episode(self, arguments: Arguments) -> Reply:
         self._read("GetEpisode", arguments)
-        return await self._pool.visit(await self._handle(arguments), replies.standing)
+
+        def recall(stored: StoredEpisode) -> str:
+            standing = replies.standing(stored)
+            stored.note_look("GetEpisode", {}, standing)
+            return standing
+
+        return await self._pool.visit(await self._handle(arguments), recall)
 
     async def _view_episode(self, arguments: Arguments) -> Reply:
         known = self._read("ViewEpisode", arguments, KNOWN).get("known")
         return await self._pool.visit(await self._handle(arguments), partial(view.state, known=known))
+
+    async def _release(self, arguments: Arguments) -> Reply:
+        handle = read_arguments((replace(EPISODE, required=True),), arguments, RELEASE)["episode"]
+        await to_thread.run_sync(self._pool.store.release, self._pool.store.record(handle).handle)
+        return replies.compact({"episode": handle})
 
     async def _list_levels(self, arguments: Arguments) -> Reply:
         start = read_arguments((START,), arguments, "ListLevels").get("start", 0)

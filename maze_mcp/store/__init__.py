@@ -19,8 +19,13 @@ from maze_mcp.store.database import Database
 
 Transport = Literal["stdio", "http"]
 
-FORMAT = 1
-_TABLES = (
+FORMAT = 2
+RUNS_KEPT = 500
+"""Of the episodes that runs have released, so many stay. A run's folder holds all that its episode did."""
+LOST_RUN_SECONDS = 30 * 86_400
+"""A killed run releases nothing, so its episode is deleted once it has been idle for this long."""
+
+_FORMAT_1 = (
     """CREATE TABLE episodes (
         handle TEXT PRIMARY KEY, game TEXT NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
         status TEXT NOT NULL, transport TEXT NOT NULL, started REAL NOT NULL, spec TEXT NOT NULL)""",
@@ -30,15 +35,34 @@ _TABLES = (
         at REAL NOT NULL, steps INTEGER NOT NULL, kind TEXT NOT NULL, data TEXT NOT NULL,
         PRIMARY KEY (handle, sequence)) WITHOUT ROWID""",
 )
+_FORMAT_2 = (
+    "ALTER TABLE journal ADD COLUMN reply TEXT",
+    "ALTER TABLE episodes ADD COLUMN runner INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE episodes ADD COLUMN released REAL",
+    "CREATE INDEX episodes_of_runs ON episodes (released, started) WHERE runner",
+)
 # A move writes one row of the journal and nothing else, so what changes with each move is read from the last row.
 _RECORDS = """
     SELECT e.handle, game, width, height, status, transport, started,
-        coalesce(at, started) AS updated, coalesce(steps, 0), coalesce(sequence + 1, 0)
+        coalesce(at, started) AS updated, coalesce(steps, 0), coalesce(sequence + 1, 0), runner
     FROM episodes e LEFT JOIN journal j
     ON j.handle = e.handle AND sequence = (SELECT max(sequence) FROM journal WHERE handle = e.handle)"""
 _SET_STATE = """
     UPDATE episodes SET status = ?, transport = CASE transport WHEN 'http' THEN ? ELSE transport END
     WHERE handle = ?"""
+_JOURNAL_RELEASE = """
+    INSERT INTO journal SELECT e.handle, coalesce(max(sequence) + 1, 0), ?2, coalesce(steps, 0), 'release', 'null', NULL
+    FROM episodes e LEFT JOIN journal USING (handle) WHERE e.handle = ?1 AND status = 'live' GROUP BY e.handle"""
+_RELEASE = """
+    UPDATE episodes SET runner = 1, released = ?2, status = CASE status WHEN 'live' THEN 'released' ELSE status END
+    WHERE handle = ?1"""
+_DELETE_OLD_RUNS = """
+    DELETE FROM episodes WHERE rowid IN (
+        SELECT rowid FROM episodes WHERE runner AND released IS NOT NULL
+        ORDER BY released DESC, started DESC LIMIT -1 OFFSET ?)"""
+_DELETE_LOST_RUNS = """
+    DELETE FROM episodes WHERE runner AND released IS NULL AND started < ?1
+    AND NOT EXISTS (SELECT 1 FROM journal WHERE handle = episodes.handle AND at >= ?1)"""
 
 
 @dataclass(frozen=True)
@@ -58,6 +82,12 @@ class Record:
     steps: int
     entries: int
     """The length of the journal, and so the sequence number of the next entry."""
+    runner: bool
+    """Whether it belongs to a run, which has its own record of it, and not to a chat."""
+
+    @classmethod
+    def of_row(cls, row: tuple[Any, ...]) -> Self:
+        return cls(*row[:-1], runner=bool(row[-1]))  # type: ignore[misc]
 
 
 class Overtaken(Exception):
@@ -73,7 +103,7 @@ class Store:
 
     def __init__(self, path: Path | str | None = None) -> None:
         self.path = Path(path or default_path()).expanduser().absolute()
-        self._database = Database(self.path, _TABLES, FORMAT)
+        self._database = Database(self.path, _FORMAT_1, FORMAT, _FORMAT_2)
 
     def __enter__(self) -> Self:
         return self
@@ -85,12 +115,12 @@ class Store:
         self._database.close()
 
     def episodes(self, limit: int | None = None) -> list[Record]:
-        """The last played first."""
-        rows = self._database.read(f"{_RECORDS} ORDER BY updated DESC LIMIT ?", -1 if limit is None else limit)
-        return [Record(*row) for row in rows]
+        """Those of chats before those of runs, and of each the last played first."""
+        query = f"{_RECORDS} ORDER BY runner, updated DESC LIMIT ?"
+        return [Record.of_row(row) for row in self._database.read(query, -1 if limit is None else limit)]
 
     def record(self, handle: str) -> Record:
-        return Record(*self._row(f"{_RECORDS} WHERE e.handle = ?", handle))
+        return Record.of_row(self._row(f"{_RECORDS} WHERE e.handle = ?", handle))
 
     def spec(self, handle: str) -> dict[str, Any]:
         """For `make_level`. It holds the seed, so it is not for the player of a live episode."""
@@ -99,8 +129,9 @@ class Store:
 
     def entries(self, handle: str, start: int = 0) -> list[Entry]:
         """The journal from sequence number `start` on. The first entry is number 0."""
-        query = "SELECT kind, data FROM journal WHERE handle = ? AND sequence >= ? ORDER BY sequence"
-        return [Entry(kind, json.loads(data)) for kind, data in self._database.read(query, handle, start)]
+        query = "SELECT kind, data, reply FROM journal WHERE handle = ? AND sequence >= ? ORDER BY sequence"
+        rows = self._database.read(query, handle, start)
+        return [Entry(kind, json.loads(data), reply and json.loads(reply)) for kind, data, reply in rows]
 
     def load(self, handle: str) -> Episode:
         """A copy of the episode as it stands."""
@@ -113,19 +144,31 @@ class Store:
         rows = self._database.read("SELECT count(*) FROM episodes WHERE transport = ? AND status = 'live'", transport)
         return rows[0][0] if rows else 0
 
-    def create(self, level: Level, transport: Transport = "stdio") -> str:
-        """Stores a new episode and gives its handle."""
+    def create(self, level: Level, transport: Transport = "stdio", *, runner: bool = False) -> str:
+        """Stores a new episode and gives its handle. A `runner` is to `release` it when its run ends."""
         handle = f"ep_{secrets.token_hex(12)}"  # The letters keep clients from taking it for a number or a flag.
         row = (handle, level.game, level.width, level.height, transport, time.time(), json.dumps(level.spec()))
-        self._database.write(("INSERT INTO episodes VALUES (?, ?, ?, ?, 'live', ?, ?, ?)", row))
+        self._database.write(("INSERT INTO episodes VALUES (?, ?, ?, ?, 'live', ?, ?, ?, ?, NULL)", (*row, runner)))
         return handle
+
+    def release(self, handle: str) -> None:
+        """Ends a run's episode if it is still live, and deletes those of long-past runs. A missing one is no fault."""
+        now = time.time()
+        self._database.write(
+            (_JOURNAL_RELEASE, (handle, now)),
+            (_RELEASE, (handle, now)),
+            (_DELETE_OLD_RUNS, (RUNS_KEPT,)),
+            (_DELETE_LOST_RUNS, (now - LOST_RUN_SECONDS,)),
+        )
 
     def append(
         self, handle: str, sequence: int, entry: Entry, steps: int, state: tuple[Status, Transport] | None = None
     ) -> None:
         """Stores the entry, the steps taken after it, and a `state` that it changed: all, or none of it."""
-        row = (handle, sequence, time.time(), steps, entry.kind, json.dumps(entry.data, separators=(",", ":")))
-        statements: list[tuple[str, tuple[Any, ...]]] = [("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?)", row)]
+        # As JSON, since SQLite takes no half of a surrogate pair.
+        data, reply = json.dumps(entry.data, separators=(",", ":")), entry.reply and json.dumps(entry.reply)
+        row = (handle, sequence, time.time(), steps, entry.kind, data, reply)
+        statements: list[tuple[str, tuple[Any, ...]]] = [("INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?)", row)]
         if state:
             statements.append((_SET_STATE, (*state, handle)))
         if not self._database.write(*statements):
@@ -138,7 +181,7 @@ class Store:
         return bool(self._database.write(statement))
 
     def idle_since(self, moment: float) -> list[Record]:
-        return [Record(*row) for row in self._database.read(f"{_RECORDS} WHERE updated < ?", moment)]
+        return [Record.of_row(row) for row in self._database.read(f"{_RECORDS} WHERE updated < ?", moment)]
 
     def compact(self) -> None:
         """Gives the room of deleted episodes back to the disk."""
@@ -150,6 +193,6 @@ class Store:
             shown = handle if len(handle) < 40 and handle.isidentifier() else reprlib.repr(handle)
             raise MazeError(
                 f"There is no episode {shown}: it is mistyped, or was deleted. "
-                "Use the handle that NewMaze or IceReset gave, or start another."
+                "Use the handle that you got at its start, or start another."
             )
         return rows[0]

@@ -5,6 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,9 @@ class StoreError(MazeError):
 
 
 class Database:
-    def __init__(self, path: Path, tables: Sequence[str], version: int) -> None:
-        self._path, self._tables, self._version = path, tables, version
+    def __init__(self, path: Path, tables: Sequence[str], version: int, *upgrades: Sequence[str]) -> None:
+        """`tables` makes format 1, and each of `upgrades` the next format, up to `version`."""
+        self._path, self._version, self._formats = path, version, (tables, *upgrades)
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
 
@@ -70,29 +72,43 @@ class Database:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             connection = sqlite3.connect(self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             try:
-                self._prepare(connection)
-            except BaseException:
-                connection.close()
-                raise
-            self._connection = connection
+                self._connection = self._prepared(connection)
+            finally:
+                if self._connection is not connection:
+                    connection.close()
         return self._connection
 
-    def _prepare(self, connection: sqlite3.Connection) -> None:
+    def _prepared(self, connection: sqlite3.Connection) -> sqlite3.Connection:
         # In WAL mode this loses nothing to a killed process. A power cut may lose the last moves, never the file.
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA foreign_keys = ON")
-        if not self._is_blank(connection):
-            return
-        _switch_to_wal(connection)
+        found = self._format_of(connection)
+        if found == self._version:
+            return connection
+        try:
+            if not found:
+                _switch_to_wal(connection)
+            self._upgrade(connection)
+        except sqlite3.OperationalError as error:
+            if not found or _primary_code(error) != sqlite3.SQLITE_READONLY:
+                raise
+            # An older store that cannot be written is still read: from an upgraded copy in memory.
+            copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            connection.backup(copy)
+            self._upgrade(copy)
+            copy.execute("PRAGMA query_only = ON")
+            return copy
+        return connection
+
+    def _upgrade(self, connection: sqlite3.Connection) -> None:
         with connection:
             connection.execute("BEGIN IMMEDIATE")
-            if self._is_blank(connection):
-                marks = f"PRAGMA application_id = {APPLICATION_ID}", f"PRAGMA user_version = {self._version}"
-                for statement in (*self._tables, *marks):
-                    connection.execute(statement)
+            marks = f"PRAGMA application_id = {APPLICATION_ID}", f"PRAGMA user_version = {self._version}"
+            for statement in chain(*self._formats[self._format_of(connection) :], marks):
+                connection.execute(statement)
 
-    def _is_blank(self, connection: sqlite3.Connection) -> bool:
-        """Raises for a file that is neither blank nor ours to use."""
+    def _format_of(self, connection: sqlite3.Connection) -> int:
+        """0 for a blank file. Raises for one that is not ours to use."""
         application, version, tables = connection.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
@@ -100,7 +116,7 @@ class Database:
             raise StoreError(f"The store {self._path} is another program's database. {_ELSEWHERE}")
         if version > self._version:
             raise StoreError(str(newer_format(f"The store {self._path}", version, self._version)))
-        return not tables
+        return int(version) if tables else 0
 
     def _explained(self, error: sqlite3.Error | OSError, lead: str = "") -> StoreError:
         if isinstance(error, OSError):

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from maze_mcp.errors import MazeError
-from runner.cli.episodes import StorePath, open_store
+from runner.cli.episodes import StorePath
 from runner.cli.options import Json, LevelsFile
 from runner.cli.output import say, show, show_json
+from runner.trace.store import open_store
 
 _CLIENTS = "claude-desktop, claude-code, cursor, vscode, codex or gemini."
 

@@ -12,7 +12,7 @@ from typing import Any
 import tomlkit
 
 import maze_mcp
-from maze_mcp.games.ice.pack import own_pack_path
+from maze_mcp.games.ice.catalogue import own_pack_path
 
 SUMMARY = "Four maze games for a model to play, each judged by its rules."
 ENTRY_POINT = "server.py"

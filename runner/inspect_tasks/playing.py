@@ -1,6 +1,7 @@
 """A sample is an episode in the store, played through a `maze-mcp` process that is bound to it."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any, TypeVar
 
 from inspect_ai.agent import Agent, as_solver, react
@@ -8,12 +9,15 @@ from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accurac
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import MCPServer, mcp_server_stdio
 
+from maze_mcp.episode import Entry, Episode
 from maze_mcp.games import make_level
 from runner.client_setup.table import SERVER_NAME, server_entry
-from runner.trace.store import default_path, open_store
+from runner.trace.store import open_store
 
 EPISODE = "maze_mcp:episode"
 """The key of the episode's handle in a sample's own store."""
+JOURNAL = "maze_mcp:journal"
+"""And of its journal, so that a log can be scored again once the episode is deleted."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,7 +34,7 @@ def registered(register: Callable[..., Any]) -> Callable[[Function], Function]:
 
 
 def _server(state: TaskState) -> MCPServer:
-    entry = server_entry(default_path().expanduser().absolute(), "--episode", state.store.get(EPISODE))
+    entry = server_entry(open_store().path, "--episode", state.store.get(EPISODE))
     return mcp_server_stdio(name=SERVER_NAME, **entry)
 
 
@@ -40,7 +44,7 @@ def start_episode(tools: bool = True) -> Solver:
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         with open_store() as store:
-            state.store.set(EPISODE, store.create(make_level(**state.metadata["level"])))
+            state.store.set(EPISODE, store.create(make_level(**state.metadata["level"]), runner=True))
         state.tools = await _server(state).tools() if tools else []
         return state
 
@@ -64,8 +68,14 @@ def judge() -> Scorer:
     """Correct where the rules confirm it. If the tools did not end the episode, the last words are its answer."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        with open_store() as store:
-            episode = store.load(state.store.get(EPISODE))
+        if JOURNAL not in state.store:
+            with open_store() as store:
+                handle = store.record(state.store.get(EPISODE)).handle
+                state.store.set(JOURNAL, [asdict(entry) for entry in store.entries(handle)])
+                store.release(handle)
+        episode = Episode(make_level(**state.metadata["level"]))
+        for entry in state.store.get(JOURNAL):
+            episode.apply(Entry(**entry))
         if episode.live:
             episode.answer(state.output.completion)
         verdict = episode.verdict

@@ -6,8 +6,9 @@ from string import Template
 
 import maze_mcp
 from maze_mcp.errors import MazeError
+from maze_mcp.games.ice.catalogue import PACK_FILE
 from maze_mcp.games.ice.levelfile import format_records
-from maze_mcp.games.ice.pack import PACK_FILE, Pack
+from maze_mcp.games.ice.pack import Pack
 from maze_mcp.textfiles import write_atomically
 
 TEMPLATES = Path(__file__).with_name("template")

@@ -5,13 +5,14 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, ClassVar
 
-from maze_mcp.games.base import MAZE, SEED, Level, Solution, draw_seed
+from maze_mcp.games.base import MAZE, SEED, Level, Solution, ToolHelp, draw_seed
 from maze_mcp.games.carve import ALGORITHMS, carve_grid
 from maze_mcp.games.explore.judge import judge_path
 from maze_mcp.games.explore.play import ExplorePlay
+from maze_mcp.games.explore.replies import neighbours_reply
 from maze_mcp.games.explore.text import MAX_SIDE, MIN_SIDE, grid_from_text, looks_like_grid, scene_as_text
 from maze_mcp.games.replay import steps_along
-from maze_mcp.games.search import shortest_path
+from maze_mcp.games.search import share_gained, shortest_path
 from maze_mcp.grid import COMPASS, Cell
 from maze_mcp.params import Param
 from maze_mcp.scene import Scene, grid_tiles
@@ -35,18 +36,48 @@ class ExploreLevel(Level):
         "It may use only cells that you were shown."
     )
     params = (
-        Param("width", "integer", "Cells across, walls included.", bounds=(MIN_SIDE, MAX_SIDE)),
-        Param("height", "integer", "Cells down, walls included.", bounds=(MIN_SIDE, MAX_SIDE)),
+        Param(
+            "width",
+            "integer",
+            "Cells across, walls included: by default 100, or 11 in NewMaze.",
+            bounds=(MIN_SIDE, MAX_SIDE),
+        ),
+        Param(
+            "height",
+            "integer",
+            "Cells down, walls included: by default 100, or 11 in NewMaze.",
+            bounds=(MIN_SIDE, MAX_SIDE),
+        ),
         SEED,
         MAZE,
-        Param("algorithm", "string", "How the maze is carved.", choices=tuple(ALGORITHMS)),
-        Param("loops", "number", "The share of inner walls to open, 0 to 1.", bounds=(0, 1)),
-        Param("discovery", "string", "Which cells may be asked about.", choices=tuple(_DISCOVERY)),
-        Param("reply", "string", "The form of a GetNeighbours reply.", choices=("full", "brief")),
-        Param("pad_tokens", "integer", "About this many tokens of filler in each reply.", bounds=(0, 100_000)),
+        Param(
+            "algorithm", "string", "How the maze is carved: dfs (default), prim or wilson.", choices=tuple(ALGORITHMS)
+        ),
+        Param("loops", "number", "The share of inner walls to open, 0 (default) to 1.", bounds=(0, 1)),
+        Param(
+            "discovery",
+            "string",
+            "Which cells may be asked about: reachable (default) or free.",
+            choices=tuple(_DISCOVERY),
+        ),
+        Param(
+            "reply", "string", "The form of a GetNeighbours reply: full (default) or brief.", choices=("full", "brief")
+        ),
+        Param(
+            "pad_tokens",
+            "integer",
+            "About this many tokens of filler in each reply; none by default.",
+            bounds=(0, 100_000),
+        ),
+        Param("corner_tokens", "integer", "Filler for the reply about (0, 0) alone.", bounds=(0, 10**6), listed=False),
     )
     chat_arguments: ClassVar[dict[str, Any]] = {"width": 11, "height": 11}
     play_tool = "GetNeighbours"
+    play_help = ToolHelp(
+        "Look around a cell",
+        "Tells what the eight cells around (x, y) are in an explore maze: path, wall, exit or out_of_bounds. "
+        "North is y - 1.",
+    )
     action_params = (
         Param("x", "integer", "The cell's column, from 0 at the left.", required=True),
         Param("y", "integer", "The cell's row, from 0 at the top.", required=True),
@@ -63,8 +94,10 @@ class ExploreLevel(Level):
         discovery: str = "reachable",
         reply: str = "full",
         pad_tokens: int = 0,
+        corner_tokens: int = 0,
     ) -> None:
         self.discovery, self.reply, self.pad_tokens = discovery, reply, pad_tokens
+        self.corner_tokens = corner_tokens
         self._origin: dict[str, Any]
         if maze is None:
             self.seed = draw_seed() if seed is None else seed
@@ -82,7 +115,8 @@ class ExploreLevel(Level):
         return looks_like_grid(text)
 
     def arguments(self) -> dict[str, Any]:
-        return {**self._origin, "discovery": self.discovery, "reply": self.reply, "pad_tokens": self.pad_tokens}
+        terms = {"discovery": self.discovery, "reply": self.reply, "pad_tokens": self.pad_tokens}
+        return self._origin | terms | ({"corner_tokens": self.corner_tokens} if self.corner_tokens else {})
 
     def as_text(self) -> str:
         return scene_as_text(self.scene())
@@ -125,8 +159,15 @@ class ExploreLevel(Level):
     def judge(self, answer: str) -> Verdict:
         return judge_path(self.grid, answer, self.optimal_length, shown=self.grid.contains)
 
+    def path_share(self, verdict: Verdict | None) -> float | None:
+        return share_gained(self.grid, verdict)
+
     def scene(self) -> Scene:
         return Scene(self.grid.width, self.grid.height, grid_tiles(self.grid))
 
     def start(self) -> ExplorePlay:
-        return ExplorePlay(self)
+        return ExplorePlay(self, self.grid, self.discovery, self._reply_about)
+
+    def _reply_about(self, cell: Cell) -> str:
+        filler = self.corner_tokens if self.corner_tokens and cell == (0, 0) else self.pad_tokens
+        return neighbours_reply(self.grid, cell, self.reply, filler)

@@ -1,30 +1,25 @@
 """An exploration: what has been asked, what has been shown, and what may be asked next."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from maze_mcp.errors import MazeError
-from maze_mcp.games.base import Play
+from maze_mcp.games.base import Level, Play
 from maze_mcp.games.explore.judge import judge_path
-from maze_mcp.games.explore.replies import neighbours_reply
 from maze_mcp.games.explore.text import scene_as_text
-from maze_mcp.grid import COMPASS, Cell
+from maze_mcp.grid import COMPASS, Cell, Grid
 from maze_mcp.scene import Scene, Tile, grid_tiles
 from maze_mcp.verdict import Verdict
-
-if TYPE_CHECKING:
-    from maze_mcp.games.explore.level import ExploreLevel
 
 LISTED_BRANCHES = 200
 """Keeps `GetEpisode` under the 10 KiB at which some clients cut a reply."""
 
 
 class ExplorePlay(Play):
-    level: "ExploreLevel"
-
-    def __init__(self, level: "ExploreLevel") -> None:
+    def __init__(self, level: Level, grid: Grid, discovery: str, reply_about: Callable[[Cell], str]) -> None:
         super().__init__(level)
-        self.grid = level.grid
+        self.grid = grid
+        self._discovery, self._reply_about = discovery, reply_about
         self.queried: set[Cell] = set()
         self.open_branches: dict[Cell, None] = {self.grid.entry: None}
         """Cells that could be asked about and have not been, oldest first."""
@@ -38,7 +33,7 @@ class ExplorePlay(Play):
 
     def act(self, action: Mapping[str, Any]) -> str:
         self.replay(action)
-        return neighbours_reply(self.grid, self.position, self.level.reply, self.level.pad_tokens)
+        return self._reply_about(self.position)
 
     def replay(self, action: Mapping[str, Any]) -> None:
         x, y = cell = self.fact(action)
@@ -61,7 +56,7 @@ class ExplorePlay(Play):
         grid, cell = self.grid, (x, y)
         if not grid.contains(x, y):
             raise MazeError(f"{cell} is outside the maze: x is 0 to {grid.width - 1}, and y 0 to {grid.height - 1}.")
-        if self.level.discovery == "free" or cell in self.open_branches or cell in self.queried:
+        if self._discovery == "free" or cell in self.open_branches or cell in self.queried:
             return
         if not self.was_shown(x, y):
             why = "has not been shown to you"
@@ -114,7 +109,6 @@ class ExplorePlay(Play):
             "cells_queried": len(self.queried),
             "open_branches": len(self.open_branches),
             "exit_seen": self.goal_seen,
-            "optimal_length": self.level.optimal_length(),
         }
 
 

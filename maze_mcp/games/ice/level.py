@@ -1,36 +1,39 @@
-"""An ice level: a board, a step limit and a reward scheme."""
+"""The ice game: its tools, and how a level is made from a board, a file or our own pack."""
 
-from collections.abc import Iterator
-from functools import cached_property
-from itertools import islice
+from pathlib import Path
 from typing import Any, Self
 
 from maze_mcp.errors import MazeError
-from maze_mcp.games.base import SEED, Level, Solution
+from maze_mcp.games.base import SEED, ToolHelp
 from maze_mcp.games.ice import wording
-from maze_mcp.games.ice.board import DIRECTIONS, MAX_SIDE, OFFSETS, Board
+from maze_mcp.games.ice.board import MAX_SIDE, Board
+from maze_mcp.games.ice.catalogue import PICKING, Catalogue
 from maze_mcp.games.ice.levelfile import MAX_STEPS, is_level_file
 from maze_mcp.games.ice.play import DIRECTION, IcePlay
+from maze_mcp.games.ice.puzzle import IcePuzzle
 from maze_mcp.games.ice.reading import LEGEND, looks_like_a_board, read_board
 from maze_mcp.games.ice.rewards import REWARD
-from maze_mcp.games.ice.solver import STATE_LIMIT, StateGraph, TooBig, map_states, shortest_path
 from maze_mcp.params import Param
-from maze_mcp.scene import Scene
-from maze_mcp.verdict import Verdict
-
-STEPS_PER_MOVE = 5
-STEPS_WITHOUT_A_SOLUTION = 200
-LONGEST_ANSWER = 100_000
 
 
-class IceLevel(Level):
+class IceLevel(IcePuzzle):
     game = "ice"
     rules = wording.RULES
     start_tool = "IceReset"
+    start_help = ToolHelp(
+        "Start an ice puzzle",
+        "Starts an episode of ice, in which all pieces slide at once until each rests on an exit. "
+        "Gives its handle, the rules and the board.",
+    )
     play_tool = "IceStep"
+    play_help = ToolHelp(
+        "Slide the pieces",
+        "Slides every piece of an ice puzzle until a wall or a piece stops it. Gives the board and the reward.",
+    )
+    usual_source = "pack"
     action_params = (DIRECTION,)
     params = (
-        Param("level_index", "integer", "Which level to play, from 0; it wraps around. The next one if left out."),
+        Param("level_index", "integer", "Which level, from 0; it wraps around. By default the first, then the next."),
         MAX_STEPS,
         Param("board", "string", f"Your own board, one row a line, inside a border of walls: {LEGEND}."),
         REWARD,
@@ -51,46 +54,13 @@ class IceLevel(Level):
     ) -> None:
         """With a `board`, `level_index` and `seed` are mere labels. Without one, they pick from our own pack."""
         if board is None:
-            from maze_mcp.games.ice.pack import load_levels
-
-            picked = load_levels().level(level_index, max_steps=max_steps, seed=seed, width=width, height=height)
-            board, level_index, max_steps, seed = picked.board, picked.level_index, picked.max_steps, picked.seed
-        self.board: Board = read_board(board) if isinstance(board, str) else board
-        self.width, self.height = self.board.width, self.board.height
-        if width not in (None, self.width) or height not in (None, self.height):
-            raise MazeError(f"This board is {self.width} x {self.height} inside its border. Leave out the size.")
-        self.level_index: int | None = level_index
+            picked = Catalogue.load().pick(level_index, max_steps=max_steps, seed=seed, width=width, height=height)
+            board, level_index, max_steps, seed = (picked[it] for it in ("board", "level_index", "max_steps", "seed"))
+        parsed = read_board(board) if isinstance(board, str) else board
+        if width not in (None, parsed.width) or height not in (None, parsed.height):
+            raise MazeError(f"This board is {parsed.width} x {parsed.height} inside its border. Leave out the size.")
+        super().__init__(parsed, level_index, max_steps, reward)
         self.seed = seed
-        self.reward = reward
-        self._max_steps = max_steps
-        if reward == "progress":
-            self._require_distances()
-
-    def _require_distances(self) -> None:
-        try:
-            self.graph  # noqa: B018
-        except TooBig:
-            raise MazeError(
-                f"The progress reward needs every state's distance, and this board has over {STATE_LIMIT:,} states. "
-                "Play it with the shaped or the sparse reward."
-            ) from None
-
-    @cached_property
-    def max_steps(self) -> int:
-        return self._max_steps or STEPS_PER_MOVE * (self.optimum or 0) or STEPS_WITHOUT_A_SOLUTION
-
-    @property
-    def optimum(self) -> int | None:
-        """The moves of a shortest solution. None where there is none, or the search is too big."""
-        try:
-            path = shortest_path(self.board)
-        except TooBig:
-            return None
-        return len(path) if path else None
-
-    @cached_property
-    def graph(self) -> StateGraph:
-        return map_states(self.board)
 
     @classmethod
     def recognises(cls, text: str) -> bool:
@@ -100,10 +70,15 @@ class IceLevel(Level):
     def from_text(cls, text: str, **options: Any) -> Self:
         """A board, or the level of a level file that the options pick."""
         if is_level_file(text):
-            from maze_mcp.games.ice.pack import read_levels
-
-            return cls(**read_levels(text).level(**options).arguments())
+            return cls(**Catalogue.read(text).pick(**options))
         return cls(**{**options, "board": text})
+
+    @classmethod
+    def graded_levels(cls, path: Path | None = None, **options: Any) -> list[tuple[Self, str]]:
+        catalogue = Catalogue.load(path)
+        indexes = range(len(catalogue)) if PICKING.isdisjoint(options) else [options.pop("level_index", None)]
+        picks = [catalogue.pick(index, **options) for index in indexes]
+        return [(cls(**pick), catalogue.grade(pick["level_index"])) for pick in picks]
 
     def arguments(self) -> dict[str, Any]:
         labels = {"level_index": self.level_index, "seed": self.seed}
@@ -115,41 +90,6 @@ class IceLevel(Level):
 
     def prompt(self) -> str:
         return wording.task(wording.spaced(self.board.rows()), self.reward, self.max_steps)
-
-    def solution(self) -> Solution | None:
-        path = shortest_path(self.board)
-        return Solution(", ".join(DIRECTIONS[move] for move in path), len(path)) if path else None
-
-    def reference_actions(self) -> Iterator[dict[str, Any]]:
-        if self.optimum:
-            yield from ({"direction": DIRECTIONS[move]} for move in shortest_path(self.board) or ())
-
-    def judge(self, answer: str, max_steps: int | None = None) -> Verdict:
-        """Replays the moves from the start. As in play, the move that solves the board is the last that counts."""
-        from maze_mcp.answers import Unreadable, read_route
-
-        try:
-            route = read_route(answer)
-        except Unreadable as unreadable:
-            return unreadable.verdict
-        board, limit = self.board, max_steps or LONGEST_ANSWER
-        history = [board.start]
-        for offset in islice(route.steps(), limit):
-            history.append(board.slide(history[-1], OFFSETS.index(offset)))
-            if board.exits.issuperset(history[-1]):
-                break
-        steps, pieces = len(history) - 1, history[-1]
-        # A scene has one trail, and one piece's alone would mislead.
-        trail = board.scene_cells(state[0] for state in history) if len(pieces) == 1 else ()
-        astray = [piece for piece in pieces if piece not in board.exits]
-        if steps and not astray:
-            return Verdict("ok", f"Every piece is on an exit after step {steps}.", steps, self.optimum, trail=trail)
-        where = f"After step {steps}{', the last allowed' if steps == limit else ''}"
-        message = f"{where}, not every piece is on an exit: see [row, col] {board.positions(astray)}."
-        return Verdict("not_at_exit", message, trail=trail, fault=board.scene_cells(astray or pieces)[0])
-
-    def scene(self) -> Scene:
-        return self.board.scene(self.board.start)
 
     def start(self) -> IcePlay:
         return IcePlay(self)

@@ -3,27 +3,26 @@
 import json
 from collections.abc import Hashable, Mapping
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from maze_mcp.answers import Unreadable
 from maze_mcp.games.base import Play
 from maze_mcp.games.ice import wording
 from maze_mcp.games.ice.board import DIRECTIONS, Pieces
+from maze_mcp.games.ice.puzzle import IcePuzzle
 from maze_mcp.games.ice.rewards import NO_LAPSES, SOLVED_BONUS, Lapses, reward_breakdown, shaped_reward
 from maze_mcp.games.ice.solver import TooBig
 from maze_mcp.params import Param
 from maze_mcp.scene import Scene
 from maze_mcp.verdict import Verdict
 
-if TYPE_CHECKING:
-    from maze_mcp.games.ice.level import IceLevel
-
 DIRECTION = Param("direction", "string", "The way that all pieces slide.", required=True, choices=DIRECTIONS)
 
 
 class IcePlay(Play):
-    level: "IceLevel"
+    level: IcePuzzle
 
-    def __init__(self, level: "IceLevel") -> None:
+    def __init__(self, level: IcePuzzle) -> None:
         super().__init__(level)
         self.board = level.board
         self.pieces = level.board.start
@@ -144,6 +143,19 @@ class IcePlay(Play):
 
     def as_text(self, *, reveal: bool) -> str:
         return wording.spaced(self.board.rows(self.pieces))
+
+    def path_share(self, answer: str, verdict: Verdict | None) -> float | None:
+        """Where no answer can be read, the moves played are the path. Its fault is the slide into a dead end."""
+        try:
+            history = self.level.history(self.level.moves_in(answer, self.level.max_steps))
+        except Unreadable:
+            history = self.level.history(self.moves)
+        try:
+            graph = self.level.graph
+        except TooBig:
+            return None
+        left = [moves for pieces in history if (moves := graph.distances[graph.number(pieces)])]
+        return max(0, left[0] - left[-1]) / left[0] if left else None
 
     def measures(self) -> dict[str, Any]:
         """`unsolvable_at_step` is 0 for a board that never had a solution, and absent where the search is too big."""

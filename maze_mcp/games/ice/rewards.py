@@ -3,7 +3,10 @@
 from maze_mcp.params import Param
 
 REWARD = Param(
-    "reward", "string", "How steps are rewarded; shaped if left out.", choices=("shaped", "sparse", "progress")
+    "reward",
+    "string",
+    "How steps are rewarded: shaped (default), sparse or progress.",
+    choices=("shaped", "sparse", "progress"),
 )
 SOLVED_BONUS = 10.0
 LONGEST_GAP = 50

@@ -40,6 +40,15 @@ def shortest_path(board: Board, pieces: Pieces | None = None) -> tuple[int, ...]
     return path
 
 
+def fewest_moves(board: Board) -> int | None:
+    """The moves of a shortest solution. None where there is none, or the search is too big."""
+    try:
+        path = shortest_path(board)
+    except TooBig:
+        return None
+    return len(path) if path else None
+
+
 @lru_cache(maxsize=1024)
 def _remembered_path(board: Board, start: Pieces) -> tuple[int, ...] | TooBig | None:
     """A refusal is the dearest result of all, so it is returned, and remembered like the others."""

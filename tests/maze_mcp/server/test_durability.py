@@ -34,7 +34,9 @@ def test_two_processes_share_an_episode_and_it_outlives_kill_9(store):
         first.process.kill()
         second.process.kill()
     assert store.record(handle).steps == store.load(handle).play.steps == 401
-    assert store.entries(handle, 400) == [Entry("action", {"x": 5, "y": 5})]
+    assert [entry for entry in store.entries(handle, 400) if entry.kind != "look"] == [
+        Entry("action", {"x": 5, "y": 5})
+    ]
 
 
 @pytest.mark.anyio

@@ -6,8 +6,11 @@ import pytest
 from PIL import Image
 
 from maze_mcp import make_level
+from maze_mcp.episode import Entry
 from maze_mcp.games import GAMES
 from maze_mcp.games.ice.pack import load_levels
+from maze_mcp.server import FOR_A_RUN, RELEASE
+from maze_mcp.server.limits import Limits
 from tests.support.servers import CORRIDOR, CORRIDOR_ANSWER, CORRIDOR_CELLS, ONE_SLIDE, playing
 
 pytestmark = pytest.mark.anyio
@@ -175,3 +178,39 @@ async def test_a_bound_server_reaches_one_episode(store, game, play_tools):
         assert "no argument 'episode'" in await player.error("ValidateSolution", answer="up", episode=other)
         await player.call("ValidateSolution", answer="up")
     assert (len(store.entries(bound)), len(store.entries(other))) == (1, 0)
+
+
+async def test_the_journal_keeps_reasons_and_looks(player, store):
+    handle = await player.start()
+    reason = await player.error("GetNeighbours", x=3, y=3)
+    drawing, standing = await player.text("RenderMaze", episode=handle), await player.text("GetEpisode")
+    await player.client.call_tool("RenderMaze", {"format": "png"})
+    assert store.entries(handle) == [
+        Entry("refused", {"x": 3, "y": 3}, reason),
+        Entry("look", {"tool": "RenderMaze", "arguments": {}}, drawing),
+        Entry("look", {"tool": "GetEpisode", "arguments": {}}, standing),
+        Entry("look", {"tool": "RenderMaze", "arguments": {"format": "png"}}, "(a picture)"),
+    ]
+    assert store.load(handle).live
+
+
+async def test_empty_text_for_an_unused_argument_is_as_good_as_none(player):
+    needed = {"GetNeighbours": {"x": 1, "y": 0}, "IceStep": {"direction": "up"}, "ValidateSolution": {"answer": "up"}}
+    for tool in (await player.client.list_tools()).tools:
+        await player.text(tool.name, **dict.fromkeys(tool.input_schema["properties"], "") | needed.get(tool.name, {}))
+    assert "x must be a whole number" in await player.error("GetNeighbours", x="", y=0)
+
+
+async def test_a_released_episode_frees_its_place_and_can_still_be_read(store):
+    async with playing(store, transport="http", limits=Limits(live_episodes=2)) as player:
+        chat = await player.start()
+        for tool in ("NewMaze", "IceReset", "NewMaze"):
+            result = await player.client.call_tool(tool, {}, meta={FOR_A_RUN: True})
+            handle = json.loads(result.content[0].text)["episode"]
+            assert store.record(handle).runner and "limit of 2" in await player.error("NewMaze")
+            await player.call(RELEASE, episode=handle)
+            assert (await player.call("GetEpisode", episode=handle))["status"] == "released"
+        assert "is over (released)" in await player.error("GetNeighbours", x=1, y=0, episode=handle)
+        assert "no episode" in await player.error(RELEASE, episode="ep_0")
+    assert [record.runner for record in store.episodes()] == [False, True, True, True]
+    assert store.episodes(1)[0].handle == chat

@@ -40,7 +40,7 @@ def test_a_store_of_format_1_is_still_read_and_played(tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     path = shutil.copy(SAMPLE, tmp_path)
     run_sql(path, f"PRAGMA user_version = {FORMAT + 1}")
-    with pytest.raises(MazeError, match=r"has format 2.*Upgrade"):
+    with pytest.raises(MazeError, match=rf"has format {FORMAT + 1}.*Upgrade"):
         Store(path).episodes()
 
 
@@ -95,3 +95,60 @@ def test_an_episode_played_meanwhile_is_not_deleted():
         assert not store.delete(stale)
         assert store.delete(store.record(handle))
         assert store.episodes() == store.entries(handle) == []
+
+
+def test_a_store_of_format_1_that_cannot_be_written_is_still_read(tmp_path, monkeypatch):
+    path, connect = shutil.copy(SAMPLE, tmp_path), sqlite3.connect
+
+    def read_only(name, *arguments, **options):  # File modes mean nothing to root, whom CI may run as.
+        return connect(f"file:{name}?mode=ro" if name != ":memory:" else name, *arguments, **options, uri=True)
+
+    monkeypatch.setattr(sqlite3, "connect", read_only)
+    with Store(path) as store:
+        assert [store.load(it.handle).status for it in store.episodes()] == ["failed", "revealed", "solved", "live"]
+        with pytest.raises(MazeError, match="read-only"):
+            store.create(LEVEL)
+    assert Path(path).read_bytes() == SAMPLE.read_bytes()
+
+
+def test_a_store_of_format_2_is_still_read(tmp_path):
+    with Store(shutil.copy(SAMPLE.with_name("store-2.db"), tmp_path)) as store:
+        chat, run = store.episodes()
+        assert (chat.runner, chat.status, run.runner, run.status) == (False, "live", True, "released")
+        action, refused, look = store.entries(chat.handle)
+        assert action == MOVE and "has not been shown" in refused.reply
+        assert look.data["tool"] == "RenderMaze" and "?" in look.reply
+        assert (store.load(run.handle).status, run.steps) == ("released", 1)
+
+
+def test_releasing_ends_only_what_is_live_and_may_be_repeated():
+    with Store() as store:
+        seen = make_level("ascii", seed=1)
+        fresh, played, solved = (store.create(level, runner=True) for level in (LEVEL, LEVEL, seen))
+        for sequence in range(3):
+            store.append(played, sequence, MOVE, sequence + 1)
+        store.append(solved, 0, Entry("answer", seen.solution().answer), 0, ("solved", "stdio"))
+        for handle in (fresh, played, solved, "ep_0") * 2:
+            store.release(handle)
+        records = [store.record(handle) for handle in (fresh, played, solved)]
+        assert [(it.status, it.steps, it.entries) for it in records] == [
+            ("released", 0, 1),
+            ("released", 3, 4),
+            ("solved", 0, 1),
+        ]
+        assert [store.load(it.handle).status for it in records] == [it.status for it in records]
+
+
+def test_only_the_last_runs_are_kept_with_those_in_play_and_every_chat(monkeypatch):
+    monkeypatch.setattr("maze_mcp.store.RUNS_KEPT", 3)
+    with Store() as store:
+        with monkeypatch.context() as patch:
+            patch.setattr("time.time", lambda: 1.0)
+            chat, killed, long_run = store.create(LEVEL), *(store.create(LEVEL, runner=True) for _ in range(2))
+        store.append(long_run, 0, MOVE, 1)
+        runs = [store.create(LEVEL, runner=True) for _ in range(10)]
+        for handle in runs:
+            store.append(handle, 0, MOVE, 1)
+            store.release(handle)
+        assert {record.handle for record in store.episodes()} == {chat, long_run, *runs[-3:]}
+        assert store.entries(killed) == store.entries(runs[0]) == []

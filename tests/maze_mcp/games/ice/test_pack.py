@@ -6,7 +6,8 @@ import pytest
 from maze_mcp import MazeError, make_level
 from maze_mcp.games import read_level
 from maze_mcp.games.ice.anneal import canonical
-from maze_mcp.games.ice.pack import Rotation, load_levels, own_pack_path, read_levels, validate_levels
+from maze_mcp.games.ice.catalogue import own_pack_path
+from maze_mcp.games.ice.pack import Rotation, load_levels, read_levels, validate_levels
 from tests.support import ice
 from tests.support.needs import reference
 
