@@ -1,11 +1,23 @@
-"""Opens the port of a server, so that its URL is known, and a refusal explained, before it runs."""
+"""Opens the port of a server, and keeps other sites' pages from using it through the user's browser."""
 
+import ipaddress
+import re
 import socket
+from collections.abc import Iterable
+
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from maze_mcp.errors import MazeError
 
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+_PORT = re.compile(r":[0-9]+$")
+
 
 def listen(host: str, port: int) -> socket.socket:
+    """Opened before the server runs, so that its URL is known, and a refusal explained."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError, TypeError) as error:
@@ -18,3 +30,48 @@ def listen(host: str, port: int) -> socket.socket:
 
 def as_in_url(host: str) -> str:
     return f"[{host}]" if host.count(":") > 1 and not host.startswith("[") else host
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def refusal(host: str | None, origin: str | None, names: Iterable[str] = ()) -> tuple[int, str] | None:
+    """The status and text for a Host or an Origin that has neither a loopback name nor one of `names`, on any port."""
+    known = {as_in_url(name).lower() for name in (*LOOPBACK_NAMES, *names) if name}
+
+    def is_ours(address: str) -> bool:
+        return address in known or _PORT.sub("", address) in known
+
+    if not is_ours((host or "").lower()):
+        return 421, "This server does not answer to that Host."
+    scheme, _, address = (origin or "").lower().partition("://")
+    if origin and not (scheme in ("http", "https") and is_ours(address)):
+        return 403, "This server answers no request from that Origin."
+    return None
+
+
+class HostGuard:
+    def __init__(self, app: ASGIApp, names: Iterable[str] = ()) -> None:
+        self._app, self._names = app, tuple(names)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refused = None
+        if scope["type"] != "lifespan":
+            # Joined, a header that stands twice matches no name.
+            host, origin = (",".join(Headers(scope=scope).getlist(name)) for name in ("host", "origin"))
+            refused = refusal(host, origin, self._names)
+        if refused is None:
+            await self._app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": 1008})  # Before the handshake, this is a 403.
+        else:
+            await PlainTextResponse(refused[1], refused[0])(scope, receive, send)
+
+
+def guarded(app: ASGIApp, host: str, names: Iterable[str] = ()) -> ASGIApp:
+    """For a server with no login. Beyond loopback it is public by choice, and under names that we cannot know."""
+    return HostGuard(app, (host, *names)) if is_loopback(host) else app

@@ -1,28 +1,18 @@
 """What an HTTP request passes on its way to the server."""
 
+import json
 import secrets
 import socket
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
 from mcp.server.apps import EXTENSION_ID
-from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from maze_mcp.listening import as_in_url
 from maze_mcp.server import view
-
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
-
-
-def host_checks(names: Iterable[str]) -> TransportSecuritySettings:
-    """Lets in a Host, and an Origin, that has one of these names or a loopback one, on any port."""
-    hosts = [as_in_url(name) + port for name in (*LOOPBACK_NAMES, *names) for port in ("", ":*")]
-    origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
-    return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
 
 
 def own_names() -> list[str]:
@@ -60,6 +50,8 @@ class NameSessions:
     app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or {"mcp-session-id", "mcp-method"} & set(Headers(scope=scope)):
+            return await self.app(scope, receive, send)  # Only a later request, or a newer client's, has these.
         body = bytearray()
 
         async def overhear() -> Message:
@@ -68,9 +60,19 @@ class NameSessions:
             return message
 
         async def mark(message: Message) -> None:
-            if message["type"] == "http.response.start" and b'"initialize"' in body:
-                prefix = view.SESSION_PREFIX if EXTENSION_ID.encode() in body else ""
+            if message["type"] == "http.response.start" and (prefix := _session_prefix(body)) is not None:
                 MutableHeaders(scope=message)["mcp-session-id"] = prefix + secrets.token_hex(16)
             await send(message)
 
-        await self.app(scope, overhear, mark)
+        return await self.app(scope, overhear, mark)
+
+
+def _session_prefix(body: bytearray) -> str | None:
+    """None for any request but a handshake."""
+    with suppress(ValueError, RecursionError):
+        match json.loads(body):
+            case {"method": "initialize", "params": {"capabilities": {"extensions": dict(extensions)}}}:
+                return view.SESSION_PREFIX if EXTENSION_ID in extensions else ""
+            case {"method": "initialize"}:
+                return ""
+    return None

@@ -1,6 +1,5 @@
 """The server over Streamable HTTP, for both protocol eras."""
 
-import ipaddress
 import sys
 import threading
 import time
@@ -9,11 +8,12 @@ from typing import Any
 
 import uvicorn
 from mcp.server import Server
+from mcp.server.transport_security import TransportSecuritySettings
 from starlette.types import ASGIApp
 
 from maze_mcp.errors import MazeError
-from maze_mcp.listening import as_in_url, listen
-from maze_mcp.server.guards import NameSessions, RequireToken, host_checks, own_names
+from maze_mcp.listening import HostGuard, as_in_url, is_loopback, listen
+from maze_mcp.server.guards import NameSessions, RequireToken, own_names
 from maze_mcp.server.limits import Limits
 from maze_mcp.store import Store
 
@@ -28,16 +28,17 @@ def http_app(server: Server[Any], limits: Limits, token: str | None = None, name
             json_response=True,
             stateless_http=True,
             max_request_body_size=limits.body_bytes,
-            transport_security=host_checks(names),
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # HostGuard does it.
         )
     )
+    app = HostGuard(app, names)
     return RequireToken(app, token) if token else app
 
 
 def serve_http(
     server: Server[Any], store: Store, limits: Limits, *, host: str, port: int, token: str | None, names: Sequence[str]
 ) -> None:
-    local = _is_loopback(host)
+    local = is_loopback(host)
     if not local and not token:
         raise MazeError(f"Other machines can reach {host or 'every address'}, so set a bearer token in MAZE_MCP_TOKEN.")
     if token and not (token.isascii() and token.isprintable()):
@@ -67,10 +68,3 @@ def _sweep_forever(store: Store, limits: Limits) -> None:
         except MazeError as error:
             print(f"Warning: {error}", file=sys.stderr)
         time.sleep(SWEEP_SECONDS)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

@@ -1,5 +1,6 @@
 """The server over standard input and output."""
 
+import json
 import os
 import select
 import sys
@@ -18,6 +19,14 @@ async def serve_stdio(server: Server[Any]) -> None:
     wire = None if sys.platform == "win32" else cast("anyio.AsyncFile[str]", Pipes())
     async with stdio_server(wire, wire) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _is_request(line: str) -> bool:
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(message, dict) and "id" in message and "method" in message
 
 
 class Pipes:
@@ -39,8 +48,9 @@ class Pipes:
                 continue
             *lines, pending = (pending if chunk else pending + b"\n").split(b"\n")
             for line in filter(bytearray.strip, lines):
-                self._unanswered += b'"id"' in line
-                yield line.decode("utf-8", "replace")
+                text = line.decode("utf-8", "replace")
+                self._unanswered += _is_request(text)
+                yield text
             if not chunk:
                 break
         # The SDK drops what is in flight when its input ends, and a script may send all its calls and close.

@@ -1,7 +1,6 @@
 """Every episode's level and journal, in one SQLite file that any number of processes may share."""
 
 import json
-import os
 import reprlib
 import secrets
 import time
@@ -9,13 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from platformdirs import user_data_path
-
 from maze_mcp.episode import Entry, Episode
 from maze_mcp.errors import MazeError
 from maze_mcp.games import make_level
 from maze_mcp.games.base import Level, Status
 from maze_mcp.store.database import Database
+from maze_mcp.store.location import default_path as default_path
 
 Transport = Literal["stdio", "http"]
 
@@ -92,10 +90,6 @@ class Record:
 
 class Overtaken(Exception):
     """Another process wrote that entry of the journal first, or deleted the episode."""
-
-
-def default_path() -> Path:
-    return Path(os.environ.get("MAZE_MCP_STORE") or user_data_path("maze-mcp", appauthor=False) / "episodes.db")
 
 
 class Store:

@@ -6,9 +6,14 @@ from typing import Annotated
 import typer
 
 from maze_mcp.errors import MazeError
+from maze_mcp.games.ice.pack import load_levels
+from maze_mcp.textfiles import write_atomically
 from runner.cli.episodes import StorePath
 from runner.cli.options import Json, LevelsFile
 from runner.cli.output import say, show, show_json
+from runner.client_setup.bundle import bundle_bytes
+from runner.client_setup.config import merged, write_config
+from runner.client_setup.table import CLIENTS, SERVER_NAME, find_client, obstacles, server_entry
 from runner.trace.store import open_store
 
 _CLIENTS = "claude-desktop, claude-code, cursor, vscode, codex or gemini."
@@ -26,10 +31,6 @@ def connect(
     as_json: Json = False,
 ) -> None:
     """Print or write the configuration that gives an MCP client the mazes."""
-    from maze_mcp.games.ice.pack import load_levels
-    from runner.client_setup.config import merged, write_config
-    from runner.client_setup.table import CLIENTS, SERVER_NAME, find_client, server_entry
-
     chosen = find_client(client)
     if bundle:
         if chosen is not CLIENTS["claude-desktop"] or write or config or store or levels:
@@ -38,7 +39,10 @@ def connect(
         return
     if levels:
         load_levels(levels)  # A client would show a bad file only as a server that does not start.
-    server = server_entry(open_store(store).path, *(("--levels", str(levels.absolute())) if levels else ()))
+    store = open_store(store).path
+    for obstacle in obstacles(chosen, store, levels):
+        say(f"Warning: {obstacle}")
+    server = server_entry(store, *(("--levels", str(levels.absolute())) if levels else ()))
     path = (config or chosen.path()).expanduser().absolute()
     if not write:
         if as_json:
@@ -58,9 +62,6 @@ def connect(
 
 
 def _make_bundle(path: Path, as_json: bool) -> None:
-    from maze_mcp.textfiles import write_atomically
-    from runner.client_setup.bundle import bundle_bytes
-
     if path.suffix != ".mcpb":
         raise MazeError(f"A bundle's name must end in .mcpb, and {path} does not.")
     write_atomically(path, bundle_bytes())

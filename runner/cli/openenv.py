@@ -4,7 +4,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+import uvicorn
 
+from maze_mcp.adapters.openenv.app import LARGEST_MESSAGE, openenv_app
+from maze_mcp.adapters.openenv.export import export_environment
+from maze_mcp.games.ice.pack import load_levels
+from maze_mcp.games.ice.rewards import REWARD
+from maze_mcp.listening import as_in_url, guarded, listen
 from runner.cli import options
 from runner.cli.output import show
 
@@ -12,6 +18,7 @@ from runner.cli.output import show
 def openenv(
     port: options.Port = 8000,
     host: Annotated[str, typer.Option(help="0.0.0.0 lets anyone who can reach this machine play.")] = "127.0.0.1",
+    allow_host: Annotated[list[str] | None, typer.Option(help="A proxy's name for it.", metavar="NAME")] = None,
     levels: options.LevelsFile = None,
     reward: options.Reward = None,
     export: Annotated[
@@ -19,22 +26,12 @@ def openenv(
     ] = None,
 ) -> None:
     """Serve the ice maze over OpenEnv's protocol, or export it with a typed client."""
-    from maze_mcp.games.ice.pack import load_levels
-    from maze_mcp.games.ice.rewards import REWARD
-
     pack, scheme = load_levels(levels), REWARD.read(reward or "shaped")
     if export:
-        from maze_mcp.adapters.openenv.export import export_environment
-
         export_environment(export, pack, scheme)
         show(f"Exported {len(pack)} levels to {export}. Publish them from there with: openenv push")
     else:
-        import uvicorn
-
-        from maze_mcp.adapters.openenv.app import LARGEST_MESSAGE, openenv_app
-        from maze_mcp.listening import as_in_url, listen
-
-        app, listener = openenv_app(pack, scheme), listen(host, port)
+        app, listener = guarded(openenv_app(pack, scheme), host, allow_host or ()), listen(host, port)
         show(f"http://{as_in_url(host)}:{listener.getsockname()[1]}")
         config = uvicorn.Config(app, log_level="warning", ws_max_size=LARGEST_MESSAGE, timeout_graceful_shutdown=5)
         uvicorn.Server(config).run([listener])

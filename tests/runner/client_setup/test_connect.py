@@ -58,6 +58,29 @@ def test_a_packaged_claude_desktop_is_found(cli, home):
     assert str(folder) in cli("connect", "claude-desktop").err
 
 
+@pytest.mark.parametrize(("client", "folder"), [("claude-desktop", "Claude"), ("vscode", "Code")])
+def test_on_macos_the_apps_own_folder_is_used_whatever_xdg_says(cli, home, monkeypatch, client, folder):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "xdg"))
+    monkeypatch.setattr(sys, "platform", "darwin")
+    printed = cli("connect", client).err
+    assert str(home / "Library/Application Support" / folder) in printed and "Warning" not in printed
+
+
+@pytest.mark.parametrize("platform", ["darwin", "linux"])
+def test_a_protected_folder_gets_a_warning_on_macos(cli, home, monkeypatch, platform):
+    monkeypatch.setattr(sys, "platform", platform)
+    monkeypatch.setattr(sys, "executable", str(home / "Documents/mazes/.venv/bin/python"))
+    printed = cli("connect", "claude-desktop", "--store", home / "Desktop/store.db", "--json")
+    assert printed.json and printed.err.count("which macOS protects") == (2 if platform == "darwin" else 0)
+
+
+def test_a_store_that_windows_would_redirect_gets_a_warning(cli, home):
+    private = home / "AppData/Local/Packages/Claude_abc/LocalCache"
+    private.mkdir(parents=True)
+    for folder, warned in ((home / "AppData/Local/maze-mcp", True), (private / "Local", False), (home, False)):
+        assert ("redirects" in cli("connect", "claude-desktop", "--store", folder / "episodes.db").err) == warned
+
+
 def test_json_keeps_all_that_was_there(write):
     old = '\ufeff{\r\n\t"näme": "\\ud83d 🙂",\r\n\t"id": 12345678901234567890,\r\n\t"mcpServers": {"other": {}}\r\n}'
     assert write(old).status == 0
