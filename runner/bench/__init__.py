@@ -1,3 +1,1 @@
 """Many episodes at once: a plan, a harness that plays it, and reports on what was played."""
-
-DEFAULT_CONCURRENCY = 8

@@ -1,90 +1,47 @@
 """From a user's selection to the mazes of a benchmark."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from random import Random
 from typing import Any
 
 from maze_mcp.errors import MazeError
-from maze_mcp.games import level_type, make_level, read_level
+from maze_mcp.games import make_level, read_level
 from maze_mcp.games.base import Level
+from maze_mcp.games.ice import IceLevel
+from maze_mcp.games.ice.pack import load_levels
+from maze_mcp.params import read_arguments
 from maze_mcp.textfiles import read_text
-from runner.bench.plan import Case, flag
-
-DEFAULT_SEED = 42
-DEFAULT_MAZES_PER_SIZE = 10
-HIGHEST_SEED = 10_000
-
-Size = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class MazeSelection:
-    """The flags that pick mazes."""
-
-    game: str | None = None
-    maze_sizes: str | None = None
-    mazes_per_size: int | None = None
-    seed: int | None = None
-    dataset: str | None = None
-    maze: Path | None = None
-    levels: Path | None = None
-    load: float | None = None
-    options: dict[str, Any] = field(default_factory=dict)
-    """The game's own arguments."""
-
-    def given(self) -> dict[str, Any]:
-        flags = {**vars(self), "options": None, **self.options}
-        return {name: str(it) if isinstance(it, Path) else it for name, it in flags.items() if it is not None}
-
-
-@dataclass(frozen=True)
-class Picked:
-    cases: list[Case]
-    notes: tuple[str, ...] = ()
+from runner.bench.draws import (
+    DEFAULT_MAZES_PER_SIZE,
+    Picked,
+    Size,
+    checked_options,
+    parse_sizes,
+    refuse,
+    seed_source,
+    size_of,
+)
+from runner.bench.load import pick_by_load
+from runner.bench.plan import Case
+from runner.datasets import BUILTIN, BUILTIN_NOTE, load_dataset
+from runner.settings import MazeSelection
 
 
 def pick_cases(selection: MazeSelection, window: int) -> Picked:
     """`window` is the one that `load` is measured in. Raises MazeError."""
     selection = _with_one_size(selection)
-    if selection.mazes_per_size is not None and selection.mazes_per_size < 1:
-        raise MazeError("--mazes-per-size must be 1 or more.")
     if selection.maze:
-        _refuse(selection, "--maze", "dataset", "levels", "load", "maze_sizes", "mazes_per_size", "seed")
+        refuse(selection, "--maze", "dataset", "levels", "load", "maze_sizes", "mazes_per_size", "seed")
         return _from_file(selection, selection.maze)
     if selection.dataset:
         return _from_dataset(selection)
     if selection.levels:
         return _from_pack(selection)
     if selection.load is not None:
-        from runner.bench.load import pick_by_load
-
         return pick_by_load(selection, selection.load, window)
     return _USUAL_SETS.get(selection.game or "", _generated)(selection)
-
-
-def parse_sizes(text: str) -> list[Size]:
-    sizes = []
-    for part in filter(str.strip, text.split(",")):
-        if not (found := re.fullmatch(r"\s*(\d{1,9})\s*[xX\u00d7]\s*(\d{1,9})\s*", part)):
-            raise MazeError(f"--maze-sizes is a list of WIDTHxHEIGHT, such as 3x3,4x4. {part.strip()!r} is no size.")
-        sizes.append((int(found[1]), int(found[2])))
-    if not sizes:
-        raise MazeError("--maze-sizes names no size. Write it like 3x3,4x4.")
-    return list(dict.fromkeys(sizes))
-
-
-def seed_source(selection: MazeSelection) -> Callable[[], int]:
-    """The draws of ascii-maze-benchmark, so that scores stay comparable."""
-    rng = Random(DEFAULT_SEED if selection.seed is None else selection.seed)
-    return lambda: rng.randint(1, HIGHEST_SEED)
-
-
-def size_of(level: Level) -> str:
-    return f"{level.width}x{level.height}"
 
 
 def _with_one_size(selection: MazeSelection) -> MazeSelection:
@@ -96,18 +53,6 @@ def _with_one_size(selection: MazeSelection) -> MazeSelection:
     if selection.maze_sizes or width is None or height is None:
         raise MazeError("Give --maze-sizes, or else both --width and --height.")
     return replace(selection, maze_sizes=f"{width}x{height}", options=options)
-
-
-def _refuse(selection: MazeSelection, source: str, *names: str) -> None:
-    for name in names:
-        if name in selection.given():
-            raise MazeError(f"{flag(name)} does not go with {source}.")
-
-
-def checked_options(selection: MazeSelection, game: str) -> dict[str, Any]:
-    known = {param.name for param in level_type(game).params}
-    _refuse(selection, f"the {game} game", *(name for name in selection.options if name not in known))
-    return selection.options
 
 
 def _generated(selection: MazeSelection) -> Picked:
@@ -133,9 +78,8 @@ def _from_file(selection: MazeSelection, path: Path) -> Picked:
 
 
 def _from_dataset(selection: MazeSelection) -> Picked:
-    from runner.datasets import BUILTIN, BUILTIN_NOTE, load_dataset
 
-    _refuse(selection, "--dataset", "levels", "load")
+    refuse(selection, "--dataset", "levels", "load")
     source, cases = selection.dataset or BUILTIN, []
     for example in _of_sizes(selection, load_dataset(source), lambda example: example.level):
         level = example.level
@@ -148,13 +92,10 @@ def _from_dataset(selection: MazeSelection) -> Picked:
 
 
 def _from_pack(selection: MazeSelection) -> Picked:
-    from maze_mcp.games.ice import IceLevel
-    from maze_mcp.games.ice.pack import load_levels
-    from maze_mcp.params import read_arguments
 
     if selection.game not in (None, IceLevel.game):
         raise MazeError(f"--levels holds ice levels, and does not apply to the {selection.game} game.")
-    _refuse(selection, "--levels", "load")
+    refuse(selection, "--levels", "load")
     pack = load_levels(selection.levels)
     options = read_arguments(IceLevel.params, checked_options(selection, IceLevel.game), "The ice game")
     indexes = [options.pop("level_index")] if "level_index" in options else range(len(pack))

@@ -6,8 +6,6 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Protocol
 
-import anyio
-
 from runner.agent.mcp_client import MazeClient, connect
 from runner.agent.run import Run
 from runner.bench.asking import BenchAsker, SharedLimits
@@ -15,6 +13,7 @@ from runner.bench.cache import Keys
 from runner.bench.plan import Job
 from runner.messages import Reply, Request
 from runner.models.base import AccessDenied, Model, ModelError
+from runner.outside import run_outside_agent
 from runner.trace.events import Consulted, Event, Replied
 from runner.trace.folder import RunFolder
 from runner.trace.recorder import Listener
@@ -51,7 +50,6 @@ class OutsideAgents:
     async def play(
         self, job: Job, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], shared: SharedLimits
     ) -> None:
-        from runner.outside import run_outside_agent
 
         # Its conversation was its own, so there is nothing to go on from.
         shutil.rmtree(folder.path, ignore_errors=True)
@@ -87,9 +85,3 @@ async def _prepared(model: Model) -> Model:
     except ModelError:
         pass  # It may pass, and each episode prepares again.
     return model
-
-
-async def close_models(models: Sequence[Model]) -> None:
-    with anyio.CancelScope(shield=True):
-        for model in models:
-            await model.aclose()

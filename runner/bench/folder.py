@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from maze_mcp.errors import MazeError, newer_format
 from maze_mcp.games import level_type
 from maze_mcp.params import read_arguments
@@ -97,7 +99,6 @@ def _encode(plan: Plan) -> str:
 
 
 def _decode(text: str, path: Path) -> Plan:
-    from pydantic import TypeAdapter
 
     try:
         fields = json.loads(text)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 
 import anyio
 
@@ -11,33 +11,22 @@ from maze_mcp.errors import MazeError
 from maze_mcp.games import level_type
 from runner.agent.mcp_client import ServerError
 from runner.agent.throttle import Throttle
-from runner.bench import DEFAULT_CONCURRENCY
 from runner.bench.asking import SharedLimits
 from runner.bench.cache import ReplyCache
 from runner.bench.executors import Executor, OutsideAgents, open_local
 from runner.bench.folder import BenchFolder, past_events
 from runner.bench.plan import Job, Plan
+from runner.bench.planning import describe_outlook
+from runner.bench.ray.driver import open_cluster
 from runner.bench.report.summary import Report, of_one_benchmark
 from runner.bench.scores import Score, score_job, stored_scores
-from runner.models.base import Model, ModelOptions
+from runner.models.base import Model
 from runner.models.budget import Budget
+from runner.settings import ExecutionOptions
+from runner.start import Quote
 from runner.trace.events import Event
 from runner.trace.folder import RunFolder
 from runner.trace.state import RunState
-
-
-@dataclass(frozen=True)
-class ExecutionOptions:
-    """How a plan is played. None of it shapes a verdict."""
-
-    concurrency: int = DEFAULT_CONCURRENCY
-    cache: Path | None = None
-    uncached: frozenset[str] = frozenset()
-    """Models whose replies their names do not pin down."""
-    side_by_side: bool = True
-    ray: str | None = None
-    model_options: ModelOptions = ModelOptions()  # noqa: RUF009
-    """For a cluster's workers, which open the models anew."""
 
 
 class Watcher:
@@ -78,6 +67,15 @@ class Harness:
         left = (index for index, score in enumerate(self.scores) if not score.judged)
         return sorted(left, key=lambda index: (self.scores[index].outcome == "error", arms[self.jobs[index].arm]))
 
+    def jobs_left(self) -> list[Job]:
+        return [job for job, score in zip(self.jobs, self.scores, strict=True) if not score.judged]
+
+    def quote(self) -> Quote:
+        left = self.jobs_left()
+        playing = {job.arm.model for job in left}
+        models = [model for name, model in self.models.items() if name in playing or model.scripted]
+        return Quote(self.plan.settings, models, partial(describe_outlook, left))
+
     def report(self) -> Report:
         return Report(of_one_benchmark(self.scores), self.plan.notes)
 
@@ -105,11 +103,7 @@ class Harness:
         if self.plan.settings.agent:
             return nullcontext(OutsideAgents())
         if self.execution.ray:
-            from runner.bench.ray.driver import open_cluster
-
-            return open_cluster(
-                self.execution.ray, self.execution, list(self.models), self.plan.settings.server, watcher.warn
-            )
+            return open_cluster(self.execution, list(self.models), self.plan.settings, watcher.warn)
         return open_local(self.models, self.plan.settings.server)
 
     async def _play_all(

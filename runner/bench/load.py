@@ -7,17 +7,9 @@ from maze_mcp.errors import MazeError
 from maze_mcp.games import level_type, make_level
 from maze_mcp.games.base import Level
 from runner.agent.forecast import reference_load
-from runner.bench.cases import (
-    DEFAULT_MAZES_PER_SIZE,
-    MazeSelection,
-    Picked,
-    Size,
-    checked_options,
-    parse_sizes,
-    seed_source,
-    size_of,
-)
+from runner.bench.draws import DEFAULT_MAZES_PER_SIZE, Picked, Size, checked_options, parse_sizes, seed_source, size_of
 from runner.bench.plan import Case
+from runner.settings import MazeSelection
 
 TOLERANCE = 0.15
 DRAWS_PER_MAZE = 60

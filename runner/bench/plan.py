@@ -8,14 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from runner.bench import DEFAULT_CONCURRENCY
-from runner.settings import RunSettings
+from runner.settings import DEFAULT_CONCURRENCY, RunSettings, flag_name
 
 PLAN_FORMAT = 1
 FREE_SETTINGS = ("max_cost", "request_timeout", "server", "agent_timeout")
 """They shape no verdict, so a benchmark may go on with others."""
 
-_FLAGS = {"system": "--prompt-file"}
 _LONGEST_SHOWN = 80
 
 
@@ -92,10 +90,6 @@ def file_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.]+", "-", text)[-60:].strip("-.")
 
 
-def flag(name: str) -> str:
-    return _FLAGS.get(name, f"--{name.replace('_', '-')}")
-
-
 def differences(old: Plan, new: Plan) -> list[str]:
     """Why the results of one plan are no part of the other's."""
     found = _changes(_terms(old), _terms(new))
@@ -114,7 +108,7 @@ def _terms(plan: Plan) -> dict[str, Any]:
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     return [
-        f"{flag(name)} was {_shown(old.get(name))}, and is now {_shown(new.get(name))}"
+        f"{flag_name(name)} was {_shown(old.get(name))}, and is now {_shown(new.get(name))}"
         for name in old | new
         if old.get(name) != new.get(name)
     ]

@@ -1,1 +1,1 @@
-"""The `maze-runner` command. Its modules import what is heavy inside their functions, so `--help` stays quick."""
+"""The `maze-runner` command."""

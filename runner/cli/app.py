@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Collection
 from typing import Annotated
 
 import typer
@@ -13,28 +14,27 @@ from maze_mcp.lazy import load
 from runner.cli.output import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_USAGE, say
 
 COMMANDS = {
-    "solve": "runner.cli.solve:solve",
-    "resume": "runner.cli.resume:resume",
-    "bench": "runner.cli.bench:bench",
-    "report": "runner.cli.report:report",
-    "generate": "runner.cli.generate:generate",
-    "validate": "runner.cli.validate:validate",
-    "render": "runner.cli.render:render",
-    "check": "runner.cli.check:check",
-    "simulate": "runner.cli.simulate:simulate",
-    "connect": "runner.cli.connect:connect",
-    "episodes": "runner.cli.episodes:episodes",
-    "ui": "runner.cli.ui:ui",
-    "openenv": "runner.cli.openenv:openenv",
+    "solve": ("runner.cli.solve", "Play one episode, and leave its trace, result and pictures."),
+    "resume": ("runner.cli.resume", "Go on with a run or a benchmark, or fork a run."),
+    "bench": ("runner.cli.bench", "Play many mazes with several players, and compare them."),
+    "report": ("runner.cli.report", "Make tables and report.html from stored runs."),
+    "generate": ("runner.cli.generate", "Print a maze, or write a set of them."),
+    "validate": ("runner.cli.validate", "Check a maze or level file, or judge an answer."),
+    "render": ("runner.cli.render", "Draw a run, a maze file or a stored episode."),
+    "check": ("runner.cli.check", "Test the connection to the model and the MCP server."),
+    "simulate": ("runner.cli.simulate", "Serve a free, strict model API with a script behind it."),
+    "connect": ("runner.cli.connect", "Set up an MCP client to play in a chat."),
+    "episodes": ("runner.cli.episodes", "List, show and prune what any client has played."),
+    "ui": ("runner.cli.ui", "Watch, edit and play mazes in the browser."),
+    "openenv": ("runner.cli.openenv", "Serve the ice maze to OpenEnv clients."),
+    "generate-example": ("runner.compat.examples", "ascii-maze-benchmark: print a maze and its solution."),
+    "solve-example": ("runner.compat.examples", "ascii-maze-benchmark: solve the maze on standard input."),
+    "run-benchmark": ("runner.compat.benchmarks", "ascii-maze-benchmark: its benchmark."),
+    "mazebench": ("runner.compat.benchmarks", "AlphaMaze: its benchmark."),
+    "rollout": ("runner.compat.rollouts", "OpenEnv ice: play a level with one fresh request a step."),
+    "rollout-gif": ("runner.compat.rollouts", "OpenEnv ice: draw a rollout file."),
 }
-ALIASES = {
-    "generate-example": "runner.compat.examples:generate_example",
-    "solve-example": "runner.compat.examples:solve_example",
-    "run-benchmark": "runner.compat.benchmarks:run_benchmark",
-    "mazebench": "runner.compat.benchmarks:mazebench",
-    "rollout": "runner.compat.rollouts:rollout",
-    "rollout-gif": "runner.compat.rollouts:rollout_gif",
-}
+"""The module with the function of that name, and its line in `--help`. Only the chosen one is imported."""
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,17 +51,19 @@ def _root(
     """Have an agent play mazes over MCP, and see what it forgets as its context fills."""
 
 
-def build_app(chosen: str | None = None) -> typer.Typer:
-    """The application, with only the `chosen` command loaded where there is one of that name."""
+def build_app(chosen: Collection[str] = COMMANDS) -> typer.Typer:
+    """The application, in which the commands that are not `chosen` are only listed."""
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
-    table = COMMANDS | ALIASES
-    for name in [chosen] if chosen in table else table:
-        command = load(table[name])
-        if isinstance(command, typer.Typer):
+    for name, (module, summary) in COMMANDS.items():
+        if name not in chosen:
+            app.command(name, short_help=summary)(lambda: None)
+        elif isinstance(command := load(f"{module}:{name.replace('-', '_')}"), typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            from runner.cli.flags import with_flags  # It imports the games, which the list of commands can do without.
+
+            app.command(name)(with_flags(command))
     return app
 
 
@@ -71,7 +73,7 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A model's emoji must not stop a cp1252 console.
     try:
-        build_app(arguments[0] if arguments else None)(arguments, prog_name="maze-runner")
+        build_app([word for word in arguments if word in COMMANDS][:1])(arguments, prog_name="maze-runner")
     except MazeError as error:
         say(f"Error: {error}")
         sys.exit(EXIT_USAGE)

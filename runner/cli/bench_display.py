@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from loguru import logger
+from PIL import ImageShow
 from rich import box
 from rich import table as rich_table
 from rich.console import Console, Group, RenderableType
@@ -17,7 +18,6 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from maze_mcp.errors import MazeError
 from maze_mcp.textfiles import write_atomically
 from runner.bench.folder import HEAT_MAP, PAGE, RESULTS_CSV, RESULTS_JSON
 from runner.bench.harness import Harness, Watcher
@@ -28,6 +28,7 @@ from runner.bench.report.players import SCRIPT_MARK, label_of
 from runner.bench.report.summary import Report, episodes
 from runner.bench.scores import Score
 from runner.cli.display import BAR_WIDTH, SECONDS_BETWEEN_LINES
+from runner.cli.options import PICTURE_FORMATS
 from runner.cli.output import printable, say, show, show_json
 from runner.models.base import Model
 from runner.models.pricing import dollars
@@ -35,7 +36,6 @@ from runner.trace.events import Event, Failed, Replied, Started
 
 _MOST_COMPLAINTS = 10
 _MOST_GROUPS = 8
-_PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".pdf": "PDF", ".webp": "WEBP"}
 _UNBOUNDED_WIDTH = 1000
 
 
@@ -169,17 +169,9 @@ def show_report(report: Report, folder: Path, *, as_json: bool) -> None:
     show("\n".join((*report.notes, files)))
 
 
-def check_picture_name(path: Path | None) -> None:
-    if path and (path.suffix.lower() or ".png") not in _PICTURE_FORMATS:
-        raise MazeError(f"--plot-save writes {', '.join(_PICTURE_FORMATS)}, not {path.suffix}.")
-
-
 def show_plot(report: Report, path: Path | None, *, on_screen: bool) -> None:
     if path:
-        heat_map(report).save(buffer := io.BytesIO(), _PICTURE_FORMATS[path.suffix.lower() or ".png"])
+        heat_map(report).save(buffer := io.BytesIO(), PICTURE_FORMATS[path.suffix.lower() or ".png"])
         write_atomically(path, buffer.getvalue())
-    if on_screen:
-        from PIL import ImageShow
-
-        if not ImageShow.show(heat_map(report)):
-            say(f"No picture viewer was found. The heat map is {HEAT_MAP}, beside the report.")
+    if on_screen and not ImageShow.show(heat_map(report)):
+        say(f"No picture viewer was found. The heat map is {HEAT_MAP}, beside the report.")

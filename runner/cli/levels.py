@@ -6,7 +6,10 @@ from typing import Any
 from maze_mcp.errors import MazeError
 from maze_mcp.games import game_of, level_type, make_level, read_level
 from maze_mcp.games.base import Level
+from maze_mcp.games.ice import IceLevel
+from maze_mcp.games.ice.pack import load_levels
 from maze_mcp.textfiles import read_text
+from runner.settings import MazeSelection
 
 
 def game_flags(game: str, flags: dict[str, Any]) -> dict[str, Any]:
@@ -26,15 +29,14 @@ def level_from_text(source: Path, text: str, game: str | None, **flags: Any) -> 
         raise MazeError(f"{source}: {error}") from None
 
 
-def level_from_flags(game: str | None, maze: Path | None, levels: Path | None, **flags: Any) -> Level:
+def level_from_flags(selection: MazeSelection) -> Level:
+    game, maze, levels = selection.game, selection.maze, selection.levels
+    flags: dict[str, Any] = {"seed": selection.seed, **selection.options}
     if maze and levels:
         raise MazeError("Give --maze or --levels, not both.")
     if maze:
         return level_from_text(maze, read_text(maze), game, **flags)
     if levels:
-        from maze_mcp.games.ice import IceLevel
-        from maze_mcp.games.ice.pack import load_levels
-
         if game not in (None, IceLevel.game):
             raise MazeError(f"--levels holds ice levels, and does not apply to the {game} game.")
         given = game_flags(IceLevel.game, flags)

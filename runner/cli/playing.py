@@ -5,16 +5,16 @@ import signal
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import get_args
 
 import anyio
 import typer
 
 from maze_mcp.errors import MazeError
 from runner.cli.display import Display, context_line, spend_line
+from runner.cli.options import OutputOptions
 from runner.cli.output import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_UNEXPECTED_OUTCOME, say, show, show_json
-from runner.trace.events import Event, Outcome
+from runner.pictures import write_pictures
+from runner.trace.events import Event
 from runner.trace.folder import PICTURES, RunFolder
 from runner.trace.logs import RunLog, logging_to
 from runner.trace.naming import player_name
@@ -54,19 +54,8 @@ def run_interruptibly(work: Callable[[], Awaitable[object]]) -> bool:
     return anyio.run(guarded)
 
 
-def check_expectation(expect: str | None) -> None:
-    if expect is not None and expect not in get_args(Outcome):
-        raise MazeError(f"--expect takes one of {', '.join(get_args(Outcome))}, not {expect!r}.")
-
-
 def play_and_report(
-    play: Callable[[Sequence[Listener]], Awaitable[object]],
-    folder: RunFolder,
-    *,
-    log_file: Path | None = None,
-    verbose: bool = False,
-    as_json: bool = False,
-    expect: str | None = None,
+    play: Callable[[Sequence[Listener]], Awaitable[object]], folder: RunFolder, output: OutputOptions
 ) -> None:
     """Awaits `play(listeners)`, then draws the run, prints its result and exits with its status."""
     display = Display()
@@ -76,11 +65,11 @@ def play_and_report(
         states[:] = [state]
 
     try:
-        with logging_to(display.say, log_file, verbose=verbose), display.live():
+        with logging_to(display.say, output.log_file, verbose=output.verbose), display.live():
             interrupted = run_interruptibly(lambda: play((keep_state, RunLog(), display)))
         if not states:
             raise typer.Exit(EXIT_INTERRUPTED)
-        report(states[0], folder, as_json=as_json, expect=expect, interrupted=interrupted)
+        report(states[0], folder, output, interrupted=interrupted)
     except MazeError as error:
         if not states:
             raise
@@ -93,14 +82,11 @@ def play_and_report(
                 folder.path.rmdir()  # Only if it is empty.
 
 
-def report(
-    state: RunState, folder: RunFolder, *, as_json: bool = False, expect: str | None = None, interrupted: bool = False
-) -> None:
-    from runner.pictures import write_pictures
-
+def report(state: RunState, folder: RunFolder, output: OutputOptions, *, interrupted: bool = False) -> None:
+    expect = output.expect
     with on_interrupt(lambda: say("Finishing the pictures first.")):
         write_pictures(folder, state)
-    if as_json:
+    if output.json:
         show_json(result_of(state, folder.path))
     else:
         show(_summary(state, folder))

@@ -1,16 +1,25 @@
 """`maze-runner render`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
+from maze_mcp.draw.image import png_bytes
 from maze_mcp.errors import MazeError
+from maze_mcp.games import make_level
+from maze_mcp.textfiles import read_text, write_atomically
 from runner.cli import options as o
+from runner.cli.levels import level_from_text
 from runner.cli.output import show
-
-if TYPE_CHECKING:
-    from runner.pictures.play_summary import PlaySummary
+from runner.pictures.maze import film, still
+from runner.pictures.play_summary import PlaySummary
+from runner.rollout.records import is_rollout
+from runner.rollout.render import render_rollout
+from runner.trace.file import read_trace
+from runner.trace.folder import TRACE
+from runner.trace.state import RunState
+from runner.trace.store import open_store
 
 _SNIFFED_BYTES = 64
 
@@ -24,12 +33,6 @@ def render(
     store: Annotated[Path | None, Option(help="The store that holds the episode.")] = None,
 ) -> None:
     """Draw a run, a maze file, a rollout file or a stored episode."""
-    from maze_mcp.draw.image import png_bytes
-    from maze_mcp.textfiles import read_text, write_atomically
-    from runner.pictures.maze import film, still
-    from runner.rollout.records import is_rollout
-    from runner.rollout.render import render_rollout
-    from runner.trace.folder import TRACE
 
     kind = output.suffix.lower()
     if kind not in (".png", ".gif"):
@@ -64,26 +67,18 @@ def _starts_as_a_trace(path: Path) -> bool:
         return False
 
 
-def _run(trace: Path) -> "PlaySummary":
-    from runner.pictures.play_summary import PlaySummary
-    from runner.trace.file import read_trace
-    from runner.trace.state import RunState
+def _run(trace: Path) -> PlaySummary:
 
     return PlaySummary.of_run(RunState.from_events(read_trace(trace)))
 
 
-def _stored_episode(handle: str, path: Path | None) -> "PlaySummary":
-    from maze_mcp.games import make_level
-    from runner.pictures.play_summary import PlaySummary
-    from runner.trace.store import open_store
+def _stored_episode(handle: str, path: Path | None) -> PlaySummary:
 
     with open_store(path) as store:
         return PlaySummary.of_journal(make_level(**store.spec(handle)), store.entries(handle))
 
 
-def _maze_file(path: Path, text: str, game: str | None, level_index: int | None, solution: bool) -> "PlaySummary":
-    from runner.cli.levels import level_from_text
-    from runner.pictures.play_summary import PlaySummary
+def _maze_file(path: Path, text: str, game: str | None, level_index: int | None, solution: bool) -> PlaySummary:
 
     level = level_from_text(path, text, game, level_index=level_index)
     best = level.solution() if solution else None

@@ -1,67 +1,60 @@
 """`maze-runner ui`."""
 
+import threading
+import webbrowser
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from maze_mcp.games.explore import ExploreLevel
+from maze_mcp.listening import listen
+from maze_mcp.params import read_arguments
 from runner.cli import options as o
+from runner.cli.flags import Flags
+from runner.cli.options import OutputOptions
 from runner.cli.output import say, show
-from runner.settings import DEFAULT_MAX_COST
+from runner.context import open_strategy
+from runner.models import default_model_name
+from runner.settings import RunSettings
 from runner.trace.folder import RUNS
+from runner.trace.logs import logging_to
+from runner.trace.store import open_store
+from runner.web.app import HOST, page_server
+from runner.web.presets import Presets
 
 
 def ui(
+    settings: Annotated[
+        RunSettings, Flags(RunSettings, "model", "base_url", "price", "context_window", "strategy", "max_cost")
+    ],
+    output: Annotated[OutputOptions, Flags(OutputOptions, "log_file")],
     width: Annotated[int, Option(help="Of the first maze, in cells, walls included.")] = 100,
     height: Annotated[int, Option(help="Cells down, as --width.")] = 100,
     seed: o.Seed = None,
     auto_solve: Annotated[
         bool, Option("--auto-solve", help="Press Solve when the page opens. A paid run still asks first.")
     ] = False,
-    model: o.ModelName = None,
-    base_url: o.BaseUrl = None,
-    price: o.PriceText = None,
-    context_window: o.ContextWindow = None,
-    strategy: o.StrategyName = "none",
-    max_cost: o.MaxCost = DEFAULT_MAX_COST,
     levels: o.LevelsFile = None,
     runs: Annotated[Path, Option(help="The folder that runs are written to and read from.", metavar="DIR")] = RUNS,
     store: Annotated[Path | None, Option(help="The episode store to watch. By default maze-mcp's own.")] = None,
-    log_file: o.LogFile = None,
     port: o.Port = 0,
     browser: Annotated[bool, Option(help="Open the page, as well as printing its address.")] = True,
 ) -> None:
     """Watch, edit and play mazes in the browser."""
-    import threading
-    import webbrowser
 
-    from maze_mcp.games.explore import ExploreLevel
-    from maze_mcp.listening import listen
-    from maze_mcp.params import read_arguments
-    from runner.context import open_strategy
-    from runner.models import default_model_name
-    from runner.models.pricing import parse_price
-    from runner.trace.logs import logging_to
-    from runner.trace.store import open_store
-    from runner.web.app import HOST, page_server
-    from runner.web.presets import Presets
-
-    open_strategy(strategy)
+    open_strategy(settings.strategy)
     presets = Presets(
         **read_arguments(ExploreLevel.params, {"width": width, "height": height, "seed": seed}, "ui"),
         auto_solve=auto_solve,
-        model=model or default_model_name(base_url),
-        base_url=base_url,
-        price=parse_price(price) if price else None,
-        context_window=context_window,
-        strategy=strategy,
-        max_cost=max_cost,
+        settings=replace(settings, model=settings.model or default_model_name(settings.base_url)),
         runs=runs,
         levels=levels,
     )
     with open_store(store) as episodes, listen(HOST, port) as listener:
         server, url = page_server(presets, episodes, listener)
-        with logging_to(say, log_file):
+        with logging_to(say, output.log_file):
             show(url)
             say("Whoever has this address can spend money with your keys. Ctrl-C ends the page and its runs.")
             if browser:

@@ -1,16 +1,14 @@
 """`generate-example` and `solve-example`, as users of ascii-maze-benchmark type them."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from maze_mcp.games.ascii import AsciiLevel
 from maze_mcp.params import read_arguments
 from maze_mcp.textfiles import read_text
 from runner.cli import options
 from runner.cli.output import say, show
-
-if TYPE_CHECKING:
-    from maze_mcp.games.ascii import AsciiLevel
 
 
 def generate_example(
@@ -34,13 +32,12 @@ def solve_example(directional_mode: options.DirectionalMode = False) -> None:
     _show_solution(level, directional_mode)
 
 
-def _ascii_level(**arguments: object) -> "AsciiLevel":
-    from maze_mcp.games.ascii import AsciiLevel
+def _ascii_level(**arguments: object) -> AsciiLevel:
 
     return AsciiLevel(**read_arguments(AsciiLevel.params, arguments, "The ascii game"))
 
 
-def _show_solution(level: "AsciiLevel", directional_mode: bool) -> None:
+def _show_solution(level: AsciiLevel, directional_mode: bool) -> None:
     marked = level.marked_grid()
     cells = marked.count(".")
     moves = f"\n\n{level.directions()}" if directional_mode else ""

@@ -7,6 +7,8 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 import anyio
+from websockets.asyncio.client import connect
+from websockets.exceptions import WebSocketException
 
 from maze_mcp.adapters.openenv.session import Session
 from maze_mcp.errors import MazeError
@@ -37,8 +39,6 @@ async def local_environment(pack: Pack) -> AsyncIterator[Environment]:
 
 @asynccontextmanager
 async def remote_environment(base_url: str) -> AsyncIterator[Environment]:
-    from websockets.asyncio.client import connect
-    from websockets.exceptions import WebSocketException
 
     server = f"The OpenEnv server at {public_url(base_url)}"
     url, on_this_machine = _socket_url(base_url)

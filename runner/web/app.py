@@ -20,7 +20,7 @@ from runner.web.drafts import Drafts
 from runner.web.guard import Guard
 from runner.web.launcher import Launcher
 from runner.web.library import Library
-from runner.web.plans import offered_strategies
+from runner.web.plans import CHOICES, offered_strategies
 from runner.web.presets import Presets
 from runner.web.watching import Watching
 
@@ -38,10 +38,10 @@ def page_app(presets: Presets, store: Store, token: str, port: int) -> ASGIApp:
         return {
             "session": session,
             "maze": {"width": presets.width, "height": presets.height, "seed": seed},
-            "player": {name: getattr(presets, name) for name in ("model", "strategy", "context_window", "max_cost")},
+            "player": {it.name: getattr(presets.settings, it.name) for it in CHOICES},
             "auto_solve": presets.auto_solve and not launcher.has_planned,
             "algorithms": list(ALGORITHMS),
-            "models": list(dict.fromkeys((presets.model, *_SUGGESTED_MODELS))),
+            "models": list(dict.fromkeys((presets.settings.model, *_SUGGESTED_MODELS))),
             "strategies": offered_strategies(presets),
             "default_window": DEFAULT_WINDOW,
             "warning_share": WARNING_SHARE,

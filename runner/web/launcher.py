@@ -16,12 +16,12 @@ from maze_mcp.games.base import Level
 from maze_mcp.games.ice.pack import Pack
 from maze_mcp.params import Param
 from maze_mcp.web.serving import Json, api_route
-from runner.agent.run import play_once
 from runner.baselines import ScriptedModel
 from runner.env_vars import redact
 from runner.models import open_model
 from runner.models.base import Model
 from runner.pictures import write_pictures
+from runner.start import CheckedRun
 from runner.trace.events import Event
 from runner.trace.folder import RunFolder, new_run_path
 from runner.trace.logs import RunLog
@@ -90,15 +90,13 @@ class Launcher:
     async def _plan(self, draft: str | None = None, level_index: int | None = None, **choices: Any) -> Json:
         self.has_planned = True
         level = await run_sync(self._level, draft, level_index)
-        plan = await make_plan(choose_settings(self._presets, level, **choices), level)
+        plan = await make_plan(choose_settings(self._presets, **choices), level)
         return {"plan": self._plans.put(plan), "forecast": plan.forecast}
 
     def _level(self, draft: str | None, level_index: int | None) -> Level:
         if (draft is None) == (level_index is None):
             raise MazeError("Name either a maze or an ice level.")
-        level = self._levels.level(level_index) if draft is None else self._drafts.find(draft).level()
-        level.require_solvable()
-        return level
+        return self._levels.level(level_index) if draft is None else self._drafts.find(draft).level()
 
     async def _start(self, plan: str, confirmed: bool = False, pace: float = 0) -> Json:
         """Takes no settings of its own, so what runs is what was forecast, and runs once."""
@@ -122,7 +120,7 @@ class Launcher:
         try:
             try:
                 with flight.scope:
-                    await play_once(plan.settings, flight.model, folder, (flight.notice, RunLog()), level=plan.level)
+                    await CheckedRun(plan.settings, plan.level, flight.model).play(folder, (flight.notice, RunLog()))
             finally:
                 del self._flights[folder.path.name]
                 if flight.state:

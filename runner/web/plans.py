@@ -1,6 +1,8 @@
 """From the page's choices to a run's settings, and the forecast that the user has to see first."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
 
 from anyio.to_thread import run_sync
 
@@ -9,19 +11,24 @@ from maze_mcp.games.base import Level
 from maze_mcp.params import Param
 from maze_mcp.web.serving import Json
 from runner.agent.forecast import forecast
-from runner.agent.run import Run
 from runner.baselines import ScriptedModel
 from runner.context import STRATEGIES
-from runner.models import open_model
 from runner.models.base import Model, ModelError
-from runner.settings import RunSettings
+from runner.settings import RunSettings, settings_of
+from runner.start import check_run
 from runner.web.presets import Presets
 
+
+def _choice(name: str, kind: Literal["integer", "number", "string"]) -> Param:
+    flag = settings_of(RunSettings)[name].flag
+    return Param(name, kind, flag.help, name == "model", bounds=None if flag.min is None else (flag.min, 10**9))
+
+
 CHOICES = (
-    Param("model", "string", "PROVIDER/NAME.", required=True),
-    Param("strategy", "string", "What is done as the context fills."),
-    Param("context_window", "integer", "Tokens.", bounds=(1, 10**9)),
-    Param("max_cost", "number", "Dollars.", bounds=(0, 10**6)),
+    _choice("model", "string"),
+    _choice("strategy", "string"),
+    _choice("context_window", "integer"),
+    _choice("max_cost", "number"),
 )
 _LOADED_FROM_FILES = ("hf", "vllm")
 
@@ -36,28 +43,20 @@ class PendingRun:
 
 def offered_strategies(presets: Presets) -> list[str]:
     """`module:Class` runs code, so only the command line can name one."""
-    return list(dict.fromkeys((*STRATEGIES, presets.strategy)))
+    return list(dict.fromkeys((*STRATEGIES, presets.settings.strategy)))
 
 
-def choose_settings(
-    presets: Presets,
-    level: Level,
-    model: str,
-    strategy: str = "none",
-    context_window: int | None = None,
-    max_cost: float | None = None,
-) -> RunSettings:
-    model = model.strip()
-    if _provider(model) in _LOADED_FROM_FILES and model != presets.model:
+def choose_settings(presets: Presets, model: str, strategy: str = "none", **choices: Any) -> RunSettings:
+    model, preset = model.strip(), presets.settings
+    if _provider(model) in _LOADED_FROM_FILES and model != preset.model:
         raise MazeError(f"This model is loaded from files, so name it at the start: maze-runner ui --model {model}")
-    return RunSettings(
-        level.spec(),
-        model,
-        base_url=presets.base_url if _provider(model) == _provider(presets.model) else None,
+    return replace(
+        preset,
+        model=model,
+        base_url=preset.base_url if _provider(model) == _provider(preset.model) else None,
         strategy=Param("strategy", "string", "", choices=tuple(offered_strategies(presets))).read(strategy),
-        context_window=context_window,
-        max_cost=presets.max_cost if max_cost is None else max_cost,
-        price=presets.price if model == presets.model else None,
+        price=preset.price if model == preset.model else None,
+        **{"context_window": None} | choices,
     )
 
 
@@ -67,14 +66,15 @@ def _provider(model: str) -> str:
 
 async def make_plan(settings: RunSettings, level: Level) -> PendingRun:
     """Raises MazeError for all that would keep the run from starting. Spends nothing."""
-    model = await run_sync(open_model, settings.model, settings.model_options())
+    run = await run_sync(partial(check_run, settings, level, model=settings.model))
+    model = run.model
+    assert model
     try:
-        Run(settings, model, level=level)
         if isinstance(model, ScriptedModel):
-            return PendingRun(settings, level, None)
+            return PendingRun(run.settings, level, None)
         if _provider(settings.model) not in _LOADED_FROM_FILES:
             await model.prepare()  # It may learn of a smaller window.
-        return PendingRun(settings, level, await run_sync(_forecast, replace(settings, model=model.name), model, level))
+        return PendingRun(run.settings, level, await run_sync(_forecast, run.settings, model, level))
     except ModelError as error:
         raise MazeError(str(error)) from None
     finally:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from runner.settings import DEFAULT_MAX_COST
+from runner.settings import RunSettings
 from runner.trace.folder import RUNS
+
+_SCRIPT = RunSettings(model="scripted/dfs")
 
 
 @dataclass(frozen=True)
@@ -13,13 +15,7 @@ class Presets:
     height: int = 100
     seed: int | None = None
     auto_solve: bool = False
-    model: str = "scripted/dfs"
-    base_url: str | None = None
-    """For `model`'s provider alone. The page cannot name one, since keys are sent there."""
-    price: tuple[float, ...] | None = None
-    """For `model` alone."""
-    context_window: int | None = None
-    strategy: str = "none"
-    max_cost: float = DEFAULT_MAX_COST
+    settings: RunSettings = _SCRIPT
+    """Its `base_url` is for its model's provider alone: the page cannot name one, since keys are sent there."""
     runs: Path = RUNS
     levels: Path | None = None

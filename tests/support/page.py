@@ -13,6 +13,7 @@ from anyio.from_thread import start_blocking_portal
 from maze_mcp.listening import listen
 from maze_mcp.store import Store
 from runner.baselines import scripted_model
+from runner.settings import RunSettings, settings_of
 from runner.trace.folder import RUNS, RunFolder
 from runner.web.app import HOST, page_server
 from runner.web.presets import Presets
@@ -75,6 +76,8 @@ class Site:
 
 @contextmanager
 def page_site(**presets):
+    given = {name: presets.pop(name) for name in settings_of(RunSettings) if name in presets}
+    presets["settings"] = RunSettings(**{"model": "scripted/dfs"} | given)
     with Store() as store, listen(HOST, 0) as listener, httpx2.Client(trust_env=False, timeout=60) as http:
         server, url = page_server(Presets(**presets), store, listener)
         with on_a_thread(server, listener):

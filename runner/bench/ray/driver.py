@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 
@@ -18,12 +18,10 @@ from runner.bench.plan import Job
 from runner.bench.ray.connection import joined, worker_failure
 from runner.bench.ray.endpoint import DriverEndpoint
 from runner.bench.ray.worker import Worker
+from runner.settings import ExecutionOptions, RunSettings
 from runner.trace.events import Ended, Event
 from runner.trace.folder import RunFolder
 from runner.trace.recorder import Listener
-
-if TYPE_CHECKING:
-    from runner.bench.harness import ExecutionOptions
 
 MOST_LOSSES = 3
 """Of workers, for one episode: it may be what kills them."""
@@ -43,13 +41,13 @@ class Cluster:
     def __init__(
         self,
         ray: Any,
-        execution: "ExecutionOptions",
+        execution: ExecutionOptions,
         names: Sequence[str],
-        server: str | None,
+        settings: RunSettings,
         warn: Callable[[str], None],
     ) -> None:
         self._ray, self._warn = ray, warn
-        self._opening = (__version__, names, execution.model_options, server)
+        self._opening = (__version__, names, settings.model_options(execution), settings.server)
         self._actors: list[Any] = []
         self._seats: list[_Seat] = []
         self._hirings: set[asyncio.Task[None]] = set()
@@ -59,7 +57,7 @@ class Cluster:
         self._concurrency, self._last_seated = execution.concurrency, 0.0
         resources = ray.cluster_resources()
         needs_gpus = resources.get("GPU") and any(name.startswith(_LOAD_WEIGHTS) for name in names)
-        gpus = execution.model_options.tensor_parallel_size if needs_gpus else 0
+        gpus = execution.tensor_parallel_size if needs_gpus else 0
         self._actor_class = ray.remote(num_cpus=1, num_gpus=gpus, max_concurrency=_CALLS_AT_ONCE)(Worker)
         room = resources["GPU"] // gpus if gpus else resources.get("CPU", 1)
         for _ in range(max(1, min(execution.concurrency, int(room)))):
@@ -157,10 +155,10 @@ class Cluster:
 
 @asynccontextmanager
 async def open_cluster(
-    address: str, execution: "ExecutionOptions", names: Sequence[str], server: str | None, warn: Callable[[str], None]
+    execution: ExecutionOptions, names: Sequence[str], settings: RunSettings, warn: Callable[[str], None]
 ) -> AsyncIterator[Cluster]:
-    with joined(address) as ray:
-        cluster = Cluster(ray, execution, names, server, warn)
+    with joined(str(execution.ray)) as ray:
+        cluster = Cluster(ray, execution, names, settings, warn)
         try:
             yield cluster
         finally:

@@ -42,8 +42,8 @@ class DriverEndpoint:
         if self._recorder and not self.ended:
             self._recorder.end(ended)
 
-    async def record(self, channel: str) -> None:
-        event = decode_event(channel)
+    async def record(self, line: str) -> None:
+        event = decode_event(line)
         if self._recorder is None:
             assert isinstance(event, Started)
             self._recorder = Recorder(event, self._folder, self._listeners, past=self._past)

@@ -21,9 +21,9 @@ from runner.trace.state import RunState
 
 class Worker:
     def __init__(self) -> None:
-        self._lines: dict[int, WorkerChannel] = {}
+        self._channels: dict[int, WorkerChannel] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._here: LocalExecutor
+        self._executor: LocalExecutor
 
     async def open(self, version: str, names: Sequence[str], options: ModelOptions, server: str | None) -> None:
         if version != __version__:
@@ -33,17 +33,17 @@ class Worker:
 
         async def stay_open() -> None:
             try:
-                async with open_local(models, server) as here:
-                    opened.set_result(here)
+                async with open_local(models, server) as executor:
+                    opened.set_result(executor)
                     await asyncio.Event().wait()
             except Exception as error:
                 opened.set_exception(MazeError(redact(str(error))))
 
         self._tasks.add(asyncio.create_task(stay_open()))
-        self._here = await opened
+        self._executor = await opened
 
     async def begin(self, number: int, job: Job, past: Sequence[Event], gated: bool, cached: bool) -> list[Note]:
-        channel = self._lines[number] = WorkerChannel()
+        channel = self._channels[number] = WorkerChannel()
         budget = FarBudget(channel, job.settings.max_cost)
         shared = SharedLimits(budget, FarGate(channel) if gated else None, FarCache(channel) if cached else None)
         self._tasks.add(task := asyncio.create_task(self._play(channel, job, past, shared)))
@@ -51,9 +51,9 @@ class Worker:
         return await self.exchange(number, None)
 
     async def exchange(self, number: int, answer: Any) -> list[Note]:
-        notes = await self._lines[number].exchange(answer)
+        notes = await self._channels[number].exchange(answer)
         if notes[-1][0] == "finish":
-            del self._lines[number]
+            del self._channels[number]
         return notes
 
     async def _play(self, channel: WorkerChannel, job: Job, past: Sequence[Event], shared: SharedLimits) -> None:
@@ -62,7 +62,7 @@ class Worker:
 
         failure = None
         try:
-            await self._here.play(job, past, None, (send,), shared)
+            await self._executor.play(job, past, None, (send,), shared)
         except Exception as error:
             expected = isinstance(error, MazeError | ServerError)
             failure = redact(str(error) if expected else f"{type(error).__name__}: {error}")

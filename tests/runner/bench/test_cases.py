@@ -7,7 +7,8 @@ import pytest
 from maze_mcp.games import make_level
 from maze_mcp.games.ice.pack import load_levels
 from runner.agent.forecast import reference_load
-from runner.bench.cases import MazeSelection, pick_cases
+from runner.bench.cases import pick_cases
+from runner.settings import MazeSelection
 
 
 def cases(window=200_000, **selection):

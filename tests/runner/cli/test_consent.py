@@ -4,6 +4,8 @@ import pytest
 
 from maze_mcp import MazeError
 from runner.cli.consent import get_consent
+from runner.settings import RunSettings
+from runner.start import Quote
 from tests.support.players import Canned
 
 PRICED, UNPRICED = "anthropic/claude-haiku-4-5", "openai/our-own-model"
@@ -28,7 +30,7 @@ def test_who_is_asked(name, named, yes, typed, goes_ahead, monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", keyboard)
 
     try:
-        get_consent([model], "some turns", price=None, max_cost=50, named=named, yes=yes)
+        get_consent(Quote(RunSettings(), [model], lambda paid: "some turns"), named=named, yes=yes)
     except MazeError:
         assert not goes_ahead
     else:
@@ -37,7 +39,7 @@ def test_who_is_asked(name, named, yes, typed, goes_ahead, monkeypatch, capsys):
 
 
 def test_no_cap_is_promised_for_a_gateway_on_this_machine_that_has_no_price(capsys):
-    get_consent([Canned()], "some turns", price=None, max_cost=50, named=False, yes=True)
+    get_consent(Quote(RunSettings(), [Canned()], lambda paid: "some turns", wary=True), named=False, yes=True)
 
     said = capsys.readouterr().err
     assert "--max-cost cannot hold" in said and "capped" not in said

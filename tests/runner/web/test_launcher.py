@@ -5,8 +5,8 @@ from pathlib import Path
 import anyio
 import pytest
 
-from maze_mcp.games import make_level
 from runner.messages import Request
+from runner.settings import RunSettings
 from runner.trace.folder import PICTURES
 from runner.web.pace import Paced
 from runner.web.plans import choose_settings
@@ -104,8 +104,8 @@ def test_a_runs_folder_that_cannot_be_written_is_named(site):
 
 
 def test_an_endpoint_and_a_price_stay_with_the_model_that_they_were_given_for():
-    presets, level = Presets(model=CLAUDE, base_url="given", price=(1, 2)), make_level(maze=CORRIDOR)
-    chosen = [choose_settings(presets, level, model) for model in (CLAUDE, "claude-opus-4-5", "openai/gpt-5")]
+    presets = Presets(settings=RunSettings(model=CLAUDE, base_url="given", price=(1, 2)))
+    chosen = [choose_settings(presets, model) for model in (CLAUDE, "claude-opus-4-5", "openai/gpt-5")]
     assert [(each.base_url, each.price) for each in chosen] == [("given", (1, 2)), ("given", None), (None, None)]
 
 

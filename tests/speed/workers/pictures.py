@@ -7,14 +7,13 @@ import time
 import anyio
 
 from maze_mcp import make_level
-from runner.agent.run import play_once
-from runner.models import open_model
 from runner.settings import RunSettings
+from runner.start import check_run
 from runner.trace.folder import RunFolder
 
 settings, folder = RunSettings(make_level(seed=int(sys.argv[1])).spec(), "scripted/dfs"), RunFolder.create()
 start = time.perf_counter()
-state = anyio.run(play_once, settings, open_model(settings.model), folder)
+state = anyio.run(check_run(settings, make_level(**settings.level)).play, folder)
 played = time.perf_counter()
 
 from runner.pictures import write_pictures  # noqa: E402  Loading Pillow is part of the drawing.

@@ -1,0 +1,111 @@
+"""Turns the settings that a command takes into its flags, and what was typed back into checked settings."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Annotated, Any, get_args, get_origin
+
+from typer import Option
+
+from maze_mcp.errors import MazeError
+from maze_mcp.games import GAMES, level_type
+from maze_mcp.params import Param
+from maze_mcp.server.schema import merged_params
+from runner.settings import Flag, MazeSelection, Setting, read_settings, settings_of
+
+_TYPES = {"integer": int, "number": float, "string": str, "boolean": bool}
+_ANY_OPTION = Setting("option", list[str], None, Flag("Any option of the game. Repeatable.", metavar="KEY=VALUE"))
+
+
+class Flags:
+    """In a command's signature, `name: Annotated[T, Flags(kind, ...)]` stands for settings of the dataclass `kind`.
+
+    With `T` that class, the command gets an instance. With `T` a dict, it gets only the fields that were given.
+    """
+
+    def __init__(
+        self, kind: Any, *names: str, without: tuple[str, ...] = (), defaults: dict[str, Any] | None = None
+    ) -> None:
+        """All its settings unless `names` says which, and with other `defaults`."""
+        declared = settings_of(kind) | (game_settings() if kind is MazeSelection else {})
+        self.kind, self._defaults = kind, defaults or {}
+        self.settings = {name: declared[name] for name in names or declared if name not in without}
+
+    def parameters(self, *, only_given: bool) -> Iterator[inspect.Parameter]:
+        for name, setting in self.settings.items():
+            hint, default = setting.flag.takes or setting.type, self._defaults.get(name, setting.default)
+            default = None if default == "" or (only_given and hint is not bool) else default
+            yield _parameter(name, Annotated[hint, option_for(name, setting)], default)
+
+    def read(self, typed: dict[str, Any]) -> dict[str, Any]:
+        """Takes its own values out of `typed`."""
+        given = {name: typed.pop(name) for name in self.settings}
+        if self.kind is MazeSelection:
+            options = {name: given.pop(name) for name in game_settings() if name in given}
+            pairs = dict(map(_key_and_value, options.pop("option", None) or ()))
+            given |= {name: pairs.pop(name) for name in ("seed",) if name in pairs}
+            given["options"] = {name: it for name, it in options.items() if it is not None} | pairs
+        return read_settings(self.kind, given)
+
+
+class Repeated(Flags):
+    """Flags that may be given several times. For each, the command gets a list: the fields that each value sets."""
+
+    def parameters(self, *, only_given: bool) -> Iterator[inspect.Parameter]:
+        for name, setting in self.settings.items():
+            one = setting.flag.takes or next(iter(get_args(setting.type)), setting.type)
+            yield _parameter(name, Annotated[list[one], option_for(name, setting, " Repeat it to compare.")], None)  # type: ignore[valid-type]
+
+    def read(self, typed: dict[str, Any]) -> dict[str, Any]:
+        return {name: [read_settings(self.kind, {name: it}) for it in typed.pop(name) or ()] for name in self.settings}
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as typer needs it: with a parameter for each flag."""
+    parameters: list[inspect.Parameter] = []
+    groups: dict[str, tuple[Any, Flags]] = {}
+    for name, parameter in inspect.signature(command).parameters.items():
+        wanted, marker, *_ = (*get_args(parameter.annotation), None, None)
+        if isinstance(marker, Flags):
+            groups[name] = get_origin(wanted) or wanted, marker
+            parameters += marker.parameters(only_given=groups[name][0] is dict)
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+
+    def run(**typed: Any) -> None:
+        gathered = {name: wanted(**marker.read(typed)) for name, (wanted, marker) in groups.items()}
+        command(**gathered, **typed)
+
+    run.__doc__, run.__annotations__ = command.__doc__, {it.name: it.annotation for it in parameters}
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return run
+
+
+def option_for(name: str, setting: Setting, more_help: str = "") -> Any:
+    flag, word = setting.flag, name.replace("_", "-")
+    names = [f"--{word}/--no-{word}" if setting.default is True else f"--{word}", *filter(None, [flag.short])]
+    return Option(*names, help=flag.help + more_help, min=flag.min, max=flag.max, metavar=flag.metavar)
+
+
+@cache
+def game_settings() -> dict[str, Setting]:
+    """A flag for each game's params. Free text, such as a whole board, is left to `--option`."""
+    params = merged_params([level_type(game) for game in GAMES])
+    flagged = (it for it in params if it.name not in settings_of(MazeSelection) and (it.choices or it.type != "string"))
+    return {param.name: _as_setting(param) for param in flagged} | {"option": _ANY_OPTION}
+
+
+def _as_setting(param: Param) -> Setting:
+    flag = Flag(param.description, metavar="|".join(param.choices) or None)
+    return Setting(param.name, _TYPES[param.type], False if param.type == "boolean" else None, flag)
+
+
+def _key_and_value(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (key.strip() and equals):
+        raise MazeError(f"--option is KEY=VALUE, such as loops=0.1, not {text!r}.")
+    return key.strip().replace("-", "_"), value
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
