@@ -1,11 +1,14 @@
-"""One request, done properly: within the budget and the time limit, retried, counted and priced."""
+"""One request, done properly: from the cache, or in its turn, within the budget and the time limit, and retried."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import anyio
 
+from runner.agent.cache_keys import Keys
+from runner.agent.throttle import Ticket, is_rate_limit
 from runner.env_vars import redact
 from runner.messages import Reply, Request, Usage, estimate_prompt
 from runner.models.base import Model, ModelError, TransientError
@@ -15,6 +18,21 @@ from runner.models.retry import wait_before_retry
 from runner.settings import DEFAULT_REQUEST_TIMEOUT
 from runner.trace.events import Failed
 
+MOST_EXCUSED = 8
+"""Rate limits that one request may meet in a crowd before they count against its retries."""
+
+
+class Gate(Protocol):
+    async def enter(self) -> Ticket: ...
+
+    def leave(self, ticket: Ticket, answered: bool, error: ModelError | None) -> None: ...
+
+
+class Cache(Protocol):
+    async def get(self, key: bytes) -> Reply | None: ...
+
+    def put(self, key: bytes, reply: Reply) -> None: ...
+
 
 @dataclass(frozen=True)
 class Answered:
@@ -22,6 +40,9 @@ class Answered:
     cost: float | None
     max_tokens: int
     """As sent: less than the request's where the budget allowed no more."""
+
+    def is_cut_by_budget(self, request: Request) -> bool:
+        return self.reply.stop == "max_tokens" and self.max_tokens < request.max_tokens
 
 
 class Asker:
@@ -34,31 +55,56 @@ class Asker:
         timeout: float = DEFAULT_REQUEST_TIMEOUT,
         on_failure: Callable[[Failed], None] = lambda failed: None,
         name_in_replies: str = "",
+        gate: Gate | None = None,
+        cache: Cache | None = None,
+        keys: Keys | None = None,
     ) -> None:
+        """Waiting at the `gate` is no part of a request's time limit. A `cache` needs `keys`, and no budget."""
         self.model, self.budget = model, budget
         self._price = find_price(model.name, price, name_in_replies)
         self._timeout, self._on_failure = timeout, on_failure
+        self._gate, self._cache, self._keys = gate, cache, keys
 
     async def ask(self, request: Request, most_prompt_tokens: int | None = None) -> Answered:
         """Raises BudgetSpent, or the ModelError that was final."""
-        if most_prompt_tokens is None:
-            most_prompt_tokens = 2 * estimate_prompt(request)
-        retries = 0
+        await anyio.lowlevel.checkpoint()  # A script or a cache never waits, and must still give way and stop.
+        if not (self._cache and self._keys):
+            return await self._ask_the_model(request, most_prompt_tokens)
+        key = self._keys.of(request)
+        if reply := await self._cache.get(key):
+            answered = Answered(reply, self._cost_of(reply), request.max_tokens)
+        else:
+            answered = await self._ask_the_model(request, most_prompt_tokens)
+            if not answered.is_cut_by_budget(request):
+                self._cache.put(key, answered.reply)
+        self._keys.replies_so_far += 1
+        return answered
+
+    async def _ask_the_model(self, request: Request, prompt_tokens: int | None) -> Answered:
+        if prompt_tokens is None:
+            prompt_tokens = 2 * estimate_prompt(request)
+        retries = excused = 0
         while True:
+            ticket, answered, failure = await self._gate.enter() if self._gate else None, None, None
             try:
-                return await self._attempt(request, most_prompt_tokens)
+                return (answered := await self._attempt(request, prompt_tokens))
             except ModelError as error:
-                wait = wait_before_retry(error, retries)
-                cost = self._price(error.billed) if self._price and error.billed else None
-                self.budget.charge(cost or 0.0)
-                self._on_failure(Failed(redact(str(error)), wait, error.billed, cost))
-                if wait is None:
-                    raise
+                failure = error
+            finally:
+                if self._gate and ticket:
+                    self._gate.leave(ticket, answered is not None, failure)
+            if ticket and ticket.crowded and is_rate_limit(failure) and not failure.billed and excused < MOST_EXCUSED:
+                wait, excused = wait_before_retry(failure, 0), excused + 1
+            else:
+                wait, retries = wait_before_retry(failure, retries), retries + 1
+            cost = self._price(failure.billed) if self._price and failure.billed else None
+            self.budget.charge(cost or 0.0)
+            self._on_failure(Failed(redact(str(failure)), wait, failure.billed, cost))
+            if wait is None:
+                raise failure
             await anyio.sleep(wait)
-            retries += 1
 
     async def _attempt(self, request: Request, prompt_tokens: int) -> Answered:
-        await anyio.lowlevel.checkpoint()  # A script or a cache never waits, and must still give way and stop.
         wanted = request.max_tokens
         hold = self.budget.hold(self._price, prompt_tokens, wanted) if self._price else nullcontext(wanted)
         async with hold as max_tokens:

@@ -9,7 +9,6 @@ from functools import partial
 from zlib import crc32
 
 from runner.agent.asking import Asker
-from runner.agent.outcomes import ending_by_verdict, ending_on_the_board
 from runner.agent.overflow import find_overflow, room_for_reply
 from runner.agent.sendable import cut_event, told_event
 from runner.agent.toolbox import Toolbox
@@ -18,6 +17,7 @@ from runner.messages import Message, Reply, Request, is_final
 from runner.models.base import ContextOverflow
 from runner.models.budget import BudgetSpent
 from runner.trace.events import Consulted, Ended, Event, Overflowed, Replied
+from runner.trace.outcomes import ending_by_verdict, ending_on_the_board
 from runner.trace.state import RunState
 
 MOST_CUT_OFF_REPLIES = 3
@@ -104,7 +104,7 @@ class Loop:
             return paid_for.pop(0).reply
         request = self._request(messages, min(max_tokens, self.state.started.settings.max_tokens))
         answered = await self.asker.ask(request)
-        cut_by_budget = answered.reply.stop == "max_tokens" and answered.max_tokens < request.max_tokens
+        cut_by_budget = answered.is_cut_by_budget(request)
         self.emit(Consulted(answered.reply, answered.cost, None if cut_by_budget else question))
         if cut_by_budget:
             raise BudgetSpent(self.asker.budget)

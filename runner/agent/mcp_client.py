@@ -11,7 +11,7 @@ from maze_mcp.games.base import Level
 from runner.env_vars import public_url, redact, setting
 from runner.messages import ToolSpec
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The SDK takes a second to import, and a forecast or a report never connects.
     from mcp import Client
     from mcp.server import Server
 

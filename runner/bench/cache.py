@@ -1,21 +1,17 @@
 """Replies that were paid for once, so that no other benchmark pays for them again."""
 
-import hashlib
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from platformdirs import user_cache_path
 
 from maze_mcp.errors import MazeError
 from maze_mcp.store.database import Database, StoreError
-from runner.bench.plan import Job
+from runner.bench.asking import episode_keys as Keys  # noqa: F401
 from runner.env_vars import setting
-from runner.messages import Message, Reply, Request, shared_prefix
-from runner.models.base import Model
+from runner.messages import Reply
 from runner.trace.events import Consulted
 from runner.trace.file import decode_event, encode_event
 
@@ -67,44 +63,3 @@ class ReplyCache:
         """The cause, without the advice that fits the episode store."""
         cause = str(error).partition(str(self._path))[2].partition(". ")[0].rstrip(".")
         return f"The reply cache {self._path}{cause}."
-
-
-class Keys:
-    """The keys of one episode's requests. Each message is hashed once, onto the hash of all before it.
-
-    No two episodes of a benchmark share a key, and no two requests of an episode do: each is a draw of its own.
-    """
-
-    def __init__(self, job: Job, model: Model, replies_so_far: int) -> None:
-        self.replies_so_far = replies_so_far
-        self._model = model
-        self._messages: list[Message] = []
-        settings = job.settings
-        episode = (settings.level, settings.strategy, settings.context_window, job.copy, job.repeat)
-        self._chain = [_digest(b"", (episode, settings.thinking, settings.prompt_cache, _weights_time(model)))]
-
-    def of(self, request: Request) -> bytes:
-        shared = shared_prefix(self._messages, request.messages)
-        del self._messages[shared:], self._chain[shared + 1 :]
-        for message in request.messages[shared:]:
-            self._messages.append(message)
-            self._chain.append(_digest(self._chain[-1], message))
-        model = self._model
-        # The simulator may answer at an address that a real model has later.
-        player = (model.endpoint, model.name, model.scripted)
-        return _digest(self._chain[-1], (player, self.replies_so_far, replace(request, messages=())))
-
-
-def _weights_time(model: Model) -> Sequence[int]:
-    """A model in a folder may be trained further under the same name."""
-    with suppress(OSError):
-        if not model.endpoint and (source := model.name.partition("/")[2]):
-            return sorted(file.stat().st_mtime_ns for file in Path(source).expanduser().iterdir() if file.is_file())
-    return ()
-
-
-def _digest(before: bytes, value: Any) -> bytes:
-    return hashlib.sha256(before + _ENCODER.encode(value).encode()).digest()
-
-
-_ENCODER = json.JSONEncoder(default=lambda value: {name: getattr(value, name) for name in value.__dataclass_fields__})

@@ -66,7 +66,7 @@ def find_listing(model: str) -> Listing | None:
     provider, _, name = model.partition("/")
     if provider in _UNBILLED or not name:
         return None
-    import genai_prices
+    import genai_prices  # Slow to import, and a script or a local model has no use for it.
 
     # An OpenAI-compatible endpoint may serve any maker's model.
     for catalogue in dict.fromkeys((_CATALOGUES.get(provider), None)):

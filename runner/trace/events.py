@@ -19,7 +19,7 @@ Outcome = Literal[
     "cancelled",
     "error",
 ]
-Cause = Literal["new", "repeat_in_context", "repeat_evicted", "illegal"]
+Cause = Literal["new", "repeat_in_context", "repeat_evicted", "repeat_unknown", "illegal"]
 
 
 @dataclass(frozen=True)

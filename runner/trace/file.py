@@ -1,19 +1,19 @@
 """`trace.jsonl`: one event a line, each on disk before the run goes on."""
 
 import json
-import sys
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter
 
 from maze_mcp.errors import MazeError, newer_format
 from runner.env_vars import redact
 from runner.trace.events import TRACE_FORMAT, Event, Started
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
+from runner.trace.lock import locked
 
 
 class TraceWriter:
@@ -23,31 +23,19 @@ class TraceWriter:
         It refuses a trace that holds more than `known_events`: what follows from those no longer belongs at its end.
         """
         self._path = path
-        try:
-            self._file = path.open("a+b", buffering=0)
-        except OSError as error:
-            raise self._unwritable(error) from None
-        self._lock()
-        self._file.seek(0)
-        whole = _whole_lines(self._file.readall())
-        if known_events is not None and sum(1 for line in whole.splitlines() if line.strip()) > known_events:
-            self.close()
-            raise MazeError(f"Another process has played in {path.parent} in the meantime. Nothing was changed.")
-        self._size = self._file.truncate(len(whole))
-        if whole[-1:] not in (b"", b"\n"):
-            self._append(b"\n")
-
-    def _lock(self) -> None:
-        if sys.platform != "win32":
-            import fcntl
-
+        with ExitStack() as held:
+            held.enter_context(locked(path.parent, "run"))
             try:
-                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self.close()
-                raise MazeError(f"The run in {self._path.parent} is still going on in another process.") from None
-            except OSError:
-                pass  # Some network file systems have no locks.
+                self._file = held.enter_context(path.open("a+b", buffering=0))
+            except OSError as error:
+                raise self._unwritable(error) from None
+            lines = list(whole_lines(_lines_of(path)))
+            if known_events is not None and sum(1 for line in lines if line.strip()) > known_events:
+                raise MazeError(f"Another process has played in {path.parent} in the meantime. Nothing was changed.")
+            self._size = self._file.truncate(sum(map(len, lines)))
+            if lines and not lines[-1].endswith(b"\n"):
+                self._append(b"\n")
+            self.close = held.pop_all().close
 
     def write(self, event: Event) -> None:
         self._append(f"{encode_event(event)}\n".encode())
@@ -63,9 +51,6 @@ class TraceWriter:
                 self._file.truncate(self._size)
             raise self._unwritable(error) from None
         self._size += len(data)
-
-    def close(self) -> None:
-        self._file.close()
 
     def _unwritable(self, error: OSError) -> MazeError:
         return MazeError(f"Cannot write {self._path}: {error.strerror}.")
@@ -85,15 +70,26 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"), default=_set_fields)
 
 
 def read_trace(path: Path) -> list[Event]:
-    """Every whole event. A torn last line, which a crash may leave, is passed over."""
-    try:
-        lines = _whole_lines(path.read_bytes()).splitlines()
-    except OSError as error:
-        raise MazeError(f"Cannot read {path}: {error.strerror}.") from None
-    events = [decode_event(line, f"Line {number} of {path}") for number, line in enumerate(lines, 1) if line.strip()]
-    if not events or not isinstance(events[0], Started):
-        raise MazeError(f"{path} is not the trace of a run: it does not begin with a `started` event.")
+    events = [event for event, _ in events_in(path) if event]
+    require_start(events[0] if events else None, path)
     return events
+
+
+def has_begun(path: Path) -> bool:
+    """Not where there is no trace, or a crash or a full disk tore its very first line."""
+    return path.exists() and any(whole_lines(_lines_of(path)))
+
+
+def require_start(first: Event | None, path: Path) -> Started:
+    if not isinstance(first, Started):
+        raise MazeError(f"{path} is not the trace of a run: it does not begin with a `started` event.")
+    return first
+
+
+def events_in(path: Path, offset: int = 0, lines_before: int = 0) -> Iterator[tuple[Event | None, bytes]]:
+    """Each whole line from `offset` on, after its event. A blank line has none."""
+    for number, line in enumerate(whole_lines(_lines_of(path, offset)), lines_before + 1):
+        yield decode_event(line, f"Line {number} of {path}") if line.strip() else None, line
 
 
 def decode_event(line: bytes | str, where: str = "The line") -> Event:
@@ -107,16 +103,26 @@ def decode_event(line: bytes | str, where: str = "The line") -> Event:
 
 
 @cache
-def _event_type() -> "TypeAdapter[Event]":
-    from pydantic import Field, TypeAdapter
-
+def _event_type() -> TypeAdapter[Event]:
     return TypeAdapter(Annotated[Event, Field(discriminator="event")])
 
 
-def _whole_lines(data: bytes) -> bytes:
-    end = data.rfind(b"\n") + 1
+def _lines_of(path: Path, offset: int = 0) -> Iterator[bytes]:
     try:
-        json.loads(data[end:])
-    except ValueError:
-        return data[:end]
-    return data
+        with path.open("rb") as file:
+            if offset:  # A pipe cannot seek.
+                file.seek(offset)
+            yield from file
+    except OSError as error:
+        raise MazeError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def whole_lines(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """JSON lines with their ends, less a last one that a crash has torn or that is still being written."""
+    for line in lines:
+        if not line.endswith(b"\n"):
+            try:
+                json.loads(line)
+            except (ValueError, RecursionError):
+                return
+        yield line

@@ -7,6 +7,9 @@ from datetime import datetime
 from pathlib import Path
 
 from maze_mcp.errors import MazeError
+from runner.trace.events import Event
+from runner.trace.file import has_begun, read_trace
+from runner.trace.lock import unwritable_folder
 
 RUNS = Path("runs")
 TRACE, RESULT = "trace.jsonl", "result.json"
@@ -30,8 +33,7 @@ class RunFolder:
             path.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=path).close()
         except OSError as error:
-            why = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-            raise MazeError(f"Cannot write to the folder {path}: {why}.") from None
+            raise unwritable_folder(path, error) from None
         for name in (TRACE, RESULT, *PICTURES):
             if (path / name).exists():
                 raise MazeError(
@@ -39,6 +41,9 @@ class RunFolder:
                     f"maze-runner resume {path}"
                 )
         return cls(path)
+
+    def past_events(self) -> list[Event]:
+        return read_trace(self.trace) if has_begun(self.trace) else []
 
     @property
     def trace(self) -> Path:

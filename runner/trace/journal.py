@@ -1,18 +1,27 @@
 """Turns an episode's journal into the events that our own loop would have emitted."""
 
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
 from maze_mcp.episode import Entry, Episode
 from maze_mcp.errors import MazeError
+from maze_mcp.games import make_level
 from maze_mcp.store import Store
 from runner.messages import ToolCall, ToolResult
-from runner.trace.events import Called, Judged
-from runner.trace.recorder import Recorder
+from runner.settings import DEFAULT_WINDOW, RunSettings
+from runner.trace.events import Called, Connected, Judged, Started
+from runner.trace.outcomes import ending_of_episode
+from runner.trace.recorder import Listener, Recorder
+
+CLIENT = "an MCP client"
 
 
 class Follower:
     def __init__(self, store: Store, handle: str, recorder: Recorder) -> None:
         self._store, self._handle, self._recorder = store, handle, recorder
         self._read = 0
-        self.episode = Episode(recorder.state.level)
+        self.state = recorder.state
+        self.episode = Episode(self.state.level)
         """One call ahead of the run's own copy: the journal holds no replies, so they are made again here."""
 
     def catch_up(self) -> None:
@@ -29,11 +38,26 @@ class Follower:
                 self._recorder.emit(self._called(entry))
 
     def _called(self, entry: Entry) -> Called:
-        state = self._recorder.state
-        call = ToolCall(f"call_{self._read}", str(state.level.play_tool), entry.data)
+        call = ToolCall(f"call_{self._read}", str(self.state.level.play_tool), entry.data or {})
         try:
-            result = ToolResult(call.id, self.episode.act(state.action_of(call)))
+            result = ToolResult(call.id, self.episode.act(self.state.action_of(call)))
         except MazeError as refusal:
             result = ToolResult(call.id, str(refusal), is_error=True)
-        # We cannot see the agent's turns or tokens, so a repeat has no distance.
-        return Called(call, result, state.explain(call, result).cause)
+        return self.state.explain(call, result)
+
+
+class StoredRun(Follower):
+    """An episode of the store, which any client may be playing, as a run with no folder. It ends when that does."""
+
+    def __init__(self, store: Store, handle: str, listeners: Sequence[Listener] = ()) -> None:
+        level = make_level(**store.spec(handle))
+        time = datetime.fromtimestamp(store.record(handle).started, UTC).isoformat(timespec="seconds")
+        started = Started(RunSettings(level.spec(), CLIENT, agent=CLIENT), DEFAULT_WINDOW, "", level.prompt(), time)
+        super().__init__(store, handle, Recorder(started, None, listeners, level=level))
+        self._recorder.emit(Connected(handle))
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        super().catch_up()
+        if not (self.episode.live or self.state.ended):
+            self._recorder.end(ending_of_episode(self.episode))

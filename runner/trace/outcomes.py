@@ -23,3 +23,14 @@ def ending_by_verdict(episode: Episode, valid: bool, message: str) -> Ended:
     if episode.play.goal_seen:
         return Ended("exit_found", f"It saw the exit, but reported no valid path. {message}")
     return Ended("gave_up", f"It ended its turn without reaching the exit. {message}")
+
+
+def ending_of_episode(episode: Episode) -> Ended:
+    """For a player that answers through the server, and will play no more."""
+    if ended := ending_on_the_board(episode):
+        return ended
+    if episode.status == "revealed":
+        return Ended("gave_up", "The maze was revealed before it was solved.")
+    if episode.verdict is None:
+        return ending_by_verdict(episode, False, "It gave ValidateSolution no answer.")
+    return ending_by_verdict(episode, episode.verdict.valid, episode.verdict.message)

@@ -24,7 +24,7 @@ def result_of(state: RunState, run_dir: Path | None = None) -> dict[str, Any]:
     settings, level, meter, verdict = state.started.settings, state.level, state.meter, state.episode.verdict
     context = {"window": meter.window, "used": meter.used, "peak": meter.peak, "estimated": meter.estimated}
     tokens = asdict(state.tokens)
-    outside = settings.agent is not None
+    outside = not state.sees_requests
     return {
         "format": RESULT_FORMAT,
         "game": level.game,
@@ -42,7 +42,7 @@ def result_of(state: RunState, run_dir: Path | None = None) -> dict[str, Any]:
         "context": dict.fromkeys(context) if outside else context,
         "tokens": dict.fromkeys(tokens) if outside else tokens,
         "calls": {cause: state.causes[cause] for cause in get_args(Cause)},
-        "cuts": len(state.cuts),
+        "cuts": None if outside else len(state.cuts),
         "cost_usd": None if state.cost is None else round(state.cost, 8),
         "verdict": verdict.as_json() if verdict else None,
         "measures": state.episode.play.measures(),

@@ -104,6 +104,12 @@ class RunState:
     def status(self) -> str:
         return self.ended.outcome if self.ended else "solving"
 
+    @property
+    def sees_requests(self) -> bool:
+        """Whether we know what the model was sent, and so its turns, tokens and cuts."""
+        settings = self.started.settings
+        return settings.agent is None or settings.tap is not None
+
     def action_of(self, call: ToolCall) -> dict[str, Any]:
         """The checked arguments of a call of the play tool. Raises MazeError."""
         return read_arguments(self.level.action_params, call.arguments, call.name)
@@ -115,6 +121,8 @@ class RunState:
         cause, shown = self._facts.cause(self.episode.play.fact(self.action_of(call)))
         if shown is None:
             return events.Called(call, result, cause)
+        if not self.sees_requests:
+            return events.Called(call, result, "repeat_unknown")
         tokens_back = round((self.conversation.length - shown.tokens) * self._history_scale)
         return events.Called(call, result, cause, self.turns - shown.turn, tokens_back)
 
@@ -204,8 +212,10 @@ class RunState:
             play = self.episode.play
             self._facts.show(play.fact(action), event.result, Sighting(self.turns, self.conversation.length))
             play.replay(action)
-        self.causes[event.cause] += 1
-        self.steps.append(Step(action, event.cause, self.turns, self.meter.used, event.turns_back, event.tokens_back))
+        # Format 1 called every repeat of an outside agent `repeat_in_context`, without knowing.
+        cause = "repeat_unknown" if event.cause == "repeat_in_context" and not self.sees_requests else event.cause
+        self.causes[cause] += 1
+        self.steps.append(Step(action, cause, self.turns, self.meter.used, event.turns_back, event.tokens_back))
 
     def _cut(self, event: events.Cut) -> None:
         before = self.conversation.messages

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from runner.bench.cache import CACHE_FILE, Keys, ReplyCache
+from runner.bench.asking import episode_keys
+from runner.bench.cache import CACHE_FILE, ReplyCache
 from runner.bench.plan import Arm, Job
-from runner.messages import Request, ToolSpec, user_message
+from runner.messages import Message, ProviderBlock, Request, Text, ToolCall, ToolResult, ToolSpec, user_message
 from runner.settings import RunSettings
 from tests.support.benching import Solver, ascii_bench
 from tests.support.simulator import simulator
@@ -44,7 +45,7 @@ def test_a_whole_conversation_is_replayed(cli):
 def test_all_that_shapes_a_reply_is_in_its_key():
     def key(job=JOB, request=REQUEST, replies=0, **model_fields):
         vars(model := Solver()).update(model_fields)
-        return Keys(job, model, replies).of(request)
+        return episode_keys(job, model, replies).of(request)
 
     requests = [
         {"messages": REQUEST.messages[::-1]},
@@ -57,25 +58,34 @@ def test_all_that_shapes_a_reply_is_in_its_key():
     keys = [key(), key(endpoint="http://there"), key(name="mine/other"), key(scripted=True), key(replies=1)]
     keys += [key(request=replace(REQUEST, **change)) for change in requests]
     keys += [key(replace(JOB, repeat=1)), key(replace(JOB, copy=1))]
-    keys += [key(replace(JOB, settings=replace(JOB.settings, thinking=True)))]
+    for change in ({"thinking": True}, {"effort": "low"}, {"effort": "high"}, {"api": "chat"}):
+        keys += [key(replace(JOB, settings=replace(JOB.settings, **change)))]
     assert len(set(keys)) == len(keys)
     assert key() == keys[0]
 
 
+def test_a_key_is_what_it_was_in_format_1():
+    said = Message("assistant", (ProviderBlock("api", {"a": 1}), Text("Hm."), ToolCall("id", "Look", {"x": 1})))
+    messages = [user_message("one"), said, Message("user", (ToolResult("id", "wall"),))]
+    request = Request(messages, 100, "Hurry.", [ToolSpec("Look", "", {})], 0.5, {"a": 1})
+
+    assert episode_keys(JOB, Solver(), 1).of(request).hex()[:24] == "d711116f9c466d1ee2ead559"
+
+
 def test_a_key_does_not_depend_on_the_requests_before_it():
-    keys = Keys(JOB, Solver(), 0)
+    keys = episode_keys(JOB, Solver(), 0)
     for texts in ("a", "abc", "ac", "acd", "x"):
         request = Request([user_message(text) for text in texts], 100)
-        assert keys.of(request) == Keys(JOB, Solver(), 0).of(request)
+        assert keys.of(request) == episode_keys(JOB, Solver(), 0).of(request)
 
 
 def test_new_weights_in_the_same_folder_are_another_model():
     Path("weights").mkdir()
     model = Solver()
     model.name = "hf/weights"
-    before = Keys(JOB, model, 0).of(REQUEST)
+    before = episode_keys(JOB, model, 0).of(REQUEST)
     Path("weights/model.safetensors").touch()
-    assert Keys(JOB, model, 0).of(REQUEST) != before
+    assert episode_keys(JOB, model, 0).of(REQUEST) != before
 
 
 @pytest.mark.anyio

@@ -1,6 +1,5 @@
 import errno
 import json
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -49,7 +48,14 @@ def test_a_run_stored_in_format_1_gives_all_that_its_result_said():
 
     result = result_of(RunState.from_events(read_trace(SAMPLE)), Path(stored["run_dir"]))
 
-    assert {name: result[name] for name in stored} == stored
+    assert part_of(result, stored) == stored
+
+
+def part_of(new, old):
+    """What `new` has under the keys of `old`, at any depth."""
+    if isinstance(old, dict):
+        return {name: part_of(new[name], value) for name, value in old.items()}
+    return [part_of(*pair) for pair in zip(new, old, strict=True)] if isinstance(old, list) else new
 
 
 @pytest.mark.parametrize("lost_bytes", [1, 9])
@@ -77,7 +83,6 @@ def test_a_newer_or_damaged_trace_is_refused(old, new, cause, tmp_path):
         read_trace(tmp_path / "trace.jsonl")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="traces are locked on POSIX systems only")
 def test_two_writers_cannot_share_a_trace(tmp_path):
     first = TraceWriter(tmp_path / "trace.jsonl")
 
