@@ -33,6 +33,7 @@ class Keys:
         # The simulator may answer at an address that a real model has later.
         player = (model.endpoint, model.name, model.scripted)
         fields = {name: getattr(request, name) for name in _REQUEST_FIELDS}
+        fields |= {"forbid_tools": True} if request.forbid_tools else {}
         return _digest(self._chain[-1], (player, self.replies_so_far, {"messages": (), **fields}))
 
 

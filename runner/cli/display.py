@@ -32,7 +32,7 @@ def spend_line(state: RunState) -> str:
 
 def _status_lines(state: RunState) -> list[str]:
     calls = f"{len(state.steps):,} tool calls"
-    if state.started.settings.agent:
+    if not state.sees_context:
         return [f"{calls} | {state.status}"]
     return [f"context {context_line(state)}", f"{calls} | spend {spend_line(state)} | {state.status}"]
 

@@ -1,6 +1,6 @@
 """The history of a run, and the part of it that the model is sent."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from runner.context.meter import Meter
 from runner.messages import Message, Request, Text, ToolCall, ToolResult, ToolSpec, estimate_prompt, user_message
@@ -28,7 +28,12 @@ class Conversation:
         self.messages = list(messages)
         self._meter.restart(estimate_prompt(Request(self.messages, 0, self.system, self.tools)))
 
+    def drop_results(self, call_ids: Container[str]) -> None:
+        self._close_results()
+        self.replace([kept for message in self.messages if (kept := _without(message, call_ids)).blocks])
+
     def add_reply(self, message: Message) -> None:
+        self._close_results()  # An outside agent may leave a call unanswered.
         if message.blocks:
             self._add(message)
         self.pending_calls = message.calls
@@ -45,6 +50,10 @@ class Conversation:
         self._results.append(result)
         del self.pending_calls[0]
         if not self.pending_calls:
+            self._close_results()
+
+    def _close_results(self) -> None:
+        if self._results:
             self._add(Message("user", tuple(self._results)))
             self._results.clear()
 
@@ -58,3 +67,8 @@ class Conversation:
         self.messages.append(message)
         self.length += message.estimated_tokens
         self._meter.grow(message.estimated_tokens)
+
+
+def _without(message: Message, call_ids: Container[str]) -> Message:
+    kept = tuple(block for block in message.blocks if not (isinstance(block, ToolResult) and block.call_id in call_ids))
+    return message if len(kept) == len(message.blocks) else Message(message.role, kept)

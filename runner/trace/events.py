@@ -6,7 +6,7 @@ from typing import Any, Literal
 from runner.messages import Message, Reply, ToolCall, ToolResult, ToolSpec, Usage
 from runner.settings import RunSettings
 
-TRACE_FORMAT = 1
+TRACE_FORMAT = 2
 
 Outcome = Literal[
     "solved",
@@ -87,6 +87,14 @@ class Overflowed:
 
 
 @dataclass(frozen=True)
+class Undecoded:
+    """A request that the tap passed on and could not read."""
+
+    path: str
+    event: Literal["undecoded"] = "undecoded"
+
+
+@dataclass(frozen=True)
 class Called:
     call: ToolCall
     result: ToolResult
@@ -116,6 +124,8 @@ class Cut:
     """The summary or notebook that stands in for what was removed."""
     unread_calls: int | None = None
     """How many of the latest calls came after `memory` was written."""
+    lost: tuple[str, ...] | None = None
+    """For an outside agent, in place of `messages`: the calls, by id, whose results its request no longer holds."""
     event: Literal["cut"] = "cut"
 
 
@@ -141,4 +151,6 @@ class Ended:
     event: Literal["ended"] = "ended"
 
 
-Event = Started | Connected | Replied | Consulted | Failed | Overflowed | Called | Told | Cut | Forked | Judged | Ended
+RequestEvent = Replied | Consulted | Failed | Overflowed | Undecoded
+"""Each stands for one request to the model."""
+Event = Started | Connected | RequestEvent | Called | Told | Cut | Forked | Judged | Ended

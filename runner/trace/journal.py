@@ -1,6 +1,6 @@
 """Turns an episode's journal into the events that our own loop would have emitted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from maze_mcp.episode import Entry, Episode
@@ -14,12 +14,14 @@ from runner.trace.outcomes import ending_of_episode
 from runner.trace.recorder import Listener, Recorder
 
 CLIENT = "an MCP client"
+Explain = Callable[[ToolCall, ToolResult], Called]
 
 
 class Follower:
-    def __init__(self, store: Store, handle: str, recorder: Recorder) -> None:
+    def __init__(self, store: Store, handle: str, recorder: Recorder, explain: Explain | None = None) -> None:
+        """`explain` gives a call its cause, in place of the run's own state."""
         self._store, self._handle, self._recorder = store, handle, recorder
-        self._read = 0
+        self._read, self._explain = 0, explain or recorder.state.explain
         self.state = recorder.state
         self.episode = Episode(self.state.level)
         """One call ahead of the run's own copy: the journal holds no replies, so they are made again here."""
@@ -43,7 +45,7 @@ class Follower:
             result = ToolResult(call.id, self.episode.act(self.state.action_of(call)))
         except MazeError as refusal:
             result = ToolResult(call.id, str(refusal), is_error=True)
-        return self.state.explain(call, result)
+        return self._explain(call, result)
 
 
 class StoredRun(Follower):

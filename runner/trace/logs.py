@@ -69,7 +69,7 @@ class RunLog:
                 self._warned = True
                 _log("WARNING", f"The context is past {WARNING_SHARE:.0%}: {meter.used:,} of {meter.window:,} tokens.")
             case events.Started(settings):
-                window = "" if settings.agent else f", in a window of {event.window:,} tokens"
+                window = "" if settings.agent and not settings.tap else f", in a window of {event.window:,} tokens"
                 _log("INFO", f"{player_name(state)} plays {maze_name(state.level)}{window}.")
             case events.Failed(message, retry_in) if retry_in is not None:
                 _log("WARNING", f"{message} Trying again in {retry_in:.1f} s.")

@@ -24,7 +24,6 @@ def result_of(state: RunState, run_dir: Path | None = None) -> dict[str, Any]:
     settings, level, meter, verdict = state.started.settings, state.level, state.meter, state.episode.verdict
     context = {"window": meter.window, "used": meter.used, "peak": meter.peak, "estimated": meter.estimated}
     tokens = asdict(state.tokens)
-    outside = not state.sees_requests
     return {
         "format": RESULT_FORMAT,
         "game": level.game,
@@ -36,13 +35,14 @@ def result_of(state: RunState, run_dir: Path | None = None) -> dict[str, Any]:
         "strategy": settings.strategy,
         "outcome": state.ended.outcome if state.ended else "cancelled",
         "detail": state.ended.detail if state.ended else "The trace stops before the run's end.",
-        "turns": None if outside else state.turns,
+        "turns": state.turns if state.sees_spend else None,
         "tool_calls": len(state.steps),
         "other_tool_calls": len(state.other_calls),
-        "context": dict.fromkeys(context) if outside else context,
-        "tokens": dict.fromkeys(tokens) if outside else tokens,
+        "context": context if state.sees_context else dict.fromkeys(context),
+        "tokens": tokens if state.sees_spend else dict.fromkeys(tokens),
+        "undecoded_requests": state.undecoded_requests if settings.tap else None,
         "calls": {cause: state.causes[cause] for cause in get_args(Cause)},
-        "cuts": None if outside else len(state.cuts),
+        "cuts": len(state.cuts) if state.sees_context else None,
         "cost_usd": None if state.cost is None else round(state.cost, 8),
         "verdict": verdict.as_json() if verdict else None,
         "measures": state.episode.play.measures(),

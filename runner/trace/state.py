@@ -1,7 +1,7 @@
 """A run so far, as its events tell it. A live run, a resumed one and a replay all go through `apply`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +36,8 @@ class CutMark:
     """How many of the run's steps came before it."""
     memory: str | None
     unread_calls: int = 0
+    in_sight: frozenset[Hashable] = frozenset()
+    """The facts whose results stand beside `memory`, where there is one."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class RunState:
         self.other_calls: list[ToolCall] = []
         self.cuts: list[CutMark] = []
         self.fork: ForkMark | None = None
+        self.requests = self.undecoded_requests = 0
         self.tokens = Usage()
         self.strategy_tokens = Usage()
         """The part of `tokens` that went into summaries and other requests outside the conversation."""
@@ -105,10 +108,18 @@ class RunState:
         return self.ended.outcome if self.ended else "solving"
 
     @property
-    def sees_requests(self) -> bool:
-        """Whether we know what the model was sent, and so its turns, tokens and cuts."""
-        settings = self.started.settings
-        return settings.agent is None or settings.tap is not None
+    def sees_spend(self) -> bool:
+        """Whether the turns and tokens are known. An outside agent may have no tap, or go past it."""
+        return self.started.settings.agent is None or self.requests > 0
+
+    @property
+    def sees_context(self) -> bool:
+        """Whether the meter and the cuts are known."""
+        return self.started.settings.agent is None or self.turns > 0
+
+    @property
+    def _untapped(self) -> bool:
+        return self.started.settings.agent is not None and self.started.settings.tap is None
 
     def action_of(self, call: ToolCall) -> dict[str, Any]:
         """The checked arguments of a call of the play tool. Raises MazeError."""
@@ -121,12 +132,13 @@ class RunState:
         cause, shown = self._facts.cause(self.episode.play.fact(self.action_of(call)))
         if shown is None:
             return events.Called(call, result, cause)
-        if not self.sees_requests:
+        if self._untapped:
             return events.Called(call, result, "repeat_unknown")
         tokens_back = round((self.conversation.length - shown.tokens) * self._history_scale)
         return events.Called(call, result, cause, self.turns - shown.turn, tokens_back)
 
     def apply(self, event: events.Event) -> None:
+        self.requests += isinstance(event, events.RequestEvent)
         match event:
             case events.Called():
                 self._called(event)
@@ -143,6 +155,8 @@ class RunState:
                 self._pay(event.billed or Usage(), event.cost)
             case events.Overflowed():
                 self._overflowed(event.detail)
+            case events.Undecoded():
+                self.undecoded_requests += 1
             case events.Told():
                 self.conversation.tell(event.text)
                 self.told_this_turn = True
@@ -200,7 +214,7 @@ class RunState:
             return
         self._cleared_results = reply.cleared_results
         self._facts.limit_to(self.conversation.messages, reply.cleared_results)
-        self.cuts.append(CutMark(self.turns - 1, len(self.steps), reply.compacted))
+        self._mark_cut(self.turns - 1, reply.compacted)
 
     def _called(self, event: events.Called) -> None:
         self.conversation.add_result(event.result)
@@ -213,17 +227,24 @@ class RunState:
             self._facts.show(play.fact(action), event.result, Sighting(self.turns, self.conversation.length))
             play.replay(action)
         # Format 1 called every repeat of an outside agent `repeat_in_context`, without knowing.
-        cause = "repeat_unknown" if event.cause == "repeat_in_context" and not self.sees_requests else event.cause
+        cause = "repeat_unknown" if event.cause == "repeat_in_context" and self._untapped else event.cause
         self.causes[cause] += 1
         self.steps.append(Step(action, cause, self.turns, self.meter.used, event.turns_back, event.tokens_back))
 
     def _cut(self, event: events.Cut) -> None:
         before = self.conversation.messages
-        self.conversation.replace([before[item] if isinstance(item, int) else item for item in event.messages])
+        if event.lost is None:
+            self.conversation.replace([before[item] if isinstance(item, int) else item for item in event.messages])
+        else:
+            self.conversation.drop_results(set(event.lost))
         self._facts.limit_to(self.conversation.messages)
-        self.cuts.append(CutMark(self.turns, len(self.steps), event.memory, event.unread_calls or 0))
+        self._mark_cut(self.turns, event.memory, event.unread_calls or 0)
         self.overflow, self.cut_this_turn = None, True
         self.consulted_this_turn, self.asked_at = [], None
+
+    def _mark_cut(self, turn: int, memory: str | None, unread_calls: int = 0) -> None:
+        in_sight = frozenset(() if memory is None else self._facts.in_sight)
+        self.cuts.append(CutMark(turn, len(self.steps), memory, unread_calls, in_sight))
 
     def _overflowed(self, detail: str) -> None:
         self.overflow = detail

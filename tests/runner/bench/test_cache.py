@@ -50,6 +50,7 @@ def test_all_that_shapes_a_reply_is_in_its_key():
     requests = [
         {"messages": REQUEST.messages[::-1]},
         {"max_tokens": 99},
+        {"forbid_tools": True},
         {"system": "Hurry."},
         {"temperature": 0.0},
         {"tools": [ToolSpec("Look", "", {})]},
