@@ -3,18 +3,16 @@
 import shutil
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from functools import partial
 from typing import Protocol
 
 from runner.agent.mcp_client import MazeClient, connect
 from runner.agent.run import Run
-from runner.bench.asking import BenchAsker, SharedLimits
-from runner.bench.cache import Keys
+from runner.bench.asking import SharedLimits
 from runner.bench.plan import Job
 from runner.messages import Reply, Request
 from runner.models.base import AccessDenied, Model, ModelError
 from runner.outside import run_outside_agent
-from runner.trace.events import Consulted, Event, Replied
+from runner.trace.events import Event
 from runner.trace.folder import RunFolder
 from runner.trace.recorder import Listener
 
@@ -39,8 +37,7 @@ class LocalExecutor:
         shared: SharedLimits,
     ) -> None:
         model = self._models[job.arm.model]
-        keys = Keys(job, model, sum(isinstance(event, Replied | Consulted) for event in past))
-        asker = partial(BenchAsker, shared, keys)
+        asker = shared.asker(job, model, past)
         await Run(job.settings, model, folder, listeners, budget=shared.budget, past=past, asker=asker).play(
             self._client
         )

@@ -1,7 +1,6 @@
 """A benchmark's folder: the plan, a run folder for each episode, and the reports."""
 
 import json
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
@@ -15,11 +14,10 @@ from maze_mcp.params import read_arguments
 from maze_mcp.textfiles import read_text, write_atomically
 from runner.bench.plan import PLAN_FORMAT, Job, Plan, differences
 from runner.env_vars import redact
-from runner.trace.events import Event
-from runner.trace.file import read_trace
 from runner.trace.folder import TRACE, RunFolder
+from runner.trace.lock import locked
 
-PLAN, EPISODES, LOCK = "bench.json", "episodes", ".lock"
+PLAN, EPISODES = "bench.json", "episodes"
 RESULTS_JSON, RESULTS_CSV, HEAT_MAP, PAGE = "results.json", "results.csv", "heatmap.png", "report.html"
 _LARGEST_PLAN = 2**30
 
@@ -54,43 +52,16 @@ class BenchFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Two processes would pay for each episode twice. SQLite's lock works everywhere, and ends with its holder."""
+        """Two processes would pay for each episode twice."""
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock = sqlite3.connect(self.path / LOCK, timeout=0, isolation_level=None, check_same_thread=False)
-        except (OSError, sqlite3.Error) as error:
-            why = "it is a file" if isinstance(error, FileExistsError) else getattr(error, "strerror", error)
-            raise MazeError(f"Cannot write to the folder {self.path}: {why}.") from None
-        try:
-            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            # Any other error is that of a file system with no locks.
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                lock.close()
-                raise MazeError(f"The benchmark in {self.path} is still going on in another process.") from None
-        try:
-            yield
+            with locked(self.path, "benchmark"):
+                yield
         finally:
-            lock.close()
-            if not is_benchmark(self.path):
-                with suppress(OSError):
-                    (self.path / LOCK).unlink()
-                    self.path.rmdir()  # Only if it is empty.
+            with suppress(OSError):
+                self.path.rmdir()  # Only if it is empty.
 
     def episode(self, job: Job) -> RunFolder:
         return RunFolder(self.path / EPISODES / job.arm.slug / job.name)
-
-
-def past_events(folder: RunFolder) -> list[Event]:
-    """Empty where the episode has not begun, or a crash tore its very first line."""
-    try:
-        with folder.trace.open("rb") as file:
-            first_line = file.readline()
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        raise MazeError(f"Cannot read {folder.trace}: {error.strerror}.") from None
-    return read_trace(folder.trace) if first_line.endswith(b"\n") else []
 
 
 def _encode(plan: Plan) -> str:

@@ -14,7 +14,7 @@ from runner.agent.throttle import Throttle
 from runner.bench.asking import SharedLimits
 from runner.bench.cache import ReplyCache
 from runner.bench.executors import Executor, OutsideAgents, open_local
-from runner.bench.folder import BenchFolder, past_events
+from runner.bench.folder import BenchFolder
 from runner.bench.plan import Job, Plan
 from runner.bench.planning import describe_outlook
 from runner.bench.ray.driver import open_cluster
@@ -25,7 +25,6 @@ from runner.models.budget import Budget
 from runner.settings import ExecutionOptions
 from runner.start import Quote
 from runner.trace.events import Event
-from runner.trace.folder import RunFolder
 from runner.trace.state import RunState
 
 
@@ -143,16 +142,8 @@ class Harness:
             watcher.event(job, event)
 
         try:
-            await executor.play(job, _past_or_new(folder), folder, (listen,), shared)
+            await executor.play(job, folder.past_events(), folder, (listen,), shared)
         finally:
             if states:
                 self.scores[index] = score_job(job, folder, states[0])
         watcher.scored(job, self.scores[index])
-
-
-def _past_or_new(folder: RunFolder) -> list[Event]:
-    try:
-        folder.path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise MazeError(f"Cannot write to the folder {folder.path}: {error.strerror}.") from None
-    return past_events(folder)

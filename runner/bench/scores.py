@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from maze_mcp.scene import Scene
-from runner.agent.outcomes import ending_by_verdict
-from runner.bench.folder import BenchFolder, past_events
+from runner.bench.folder import BenchFolder
 from runner.bench.plan import Job
 from runner.messages import Usage
 from runner.pictures.play_summary import PlaySummary
 from runner.settings import RunSettings
 from runner.trace.events import Cause
 from runner.trace.folder import RunFolder
+from runner.trace.outcomes import ending_by_verdict
 from runner.trace.result import result_of
 from runner.trace.state import RunState
 
@@ -80,7 +80,7 @@ class Score:
 def stored_scores(jobs: Iterable[Job], folder: BenchFolder) -> list[Score]:
     scores = []
     for job in jobs:
-        past = past_events(episode := folder.episode(job))
+        past = (episode := folder.episode(job)).past_events()
         scores.append(score_job(job, episode, RunState.from_events(past) if past else None))
     return scores
 

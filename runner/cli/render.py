@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from maze_mcp.draw.image import png_bytes
 from maze_mcp.errors import MazeError
-from maze_mcp.games import make_level
 from maze_mcp.textfiles import read_text, write_atomically
 from runner.cli import options as o
 from runner.cli.levels import level_from_text
@@ -18,6 +17,7 @@ from runner.rollout.records import is_rollout
 from runner.rollout.render import render_rollout
 from runner.trace.file import read_trace
 from runner.trace.folder import TRACE
+from runner.trace.journal import StoredRun
 from runner.trace.state import RunState
 from runner.trace.store import open_store
 
@@ -75,7 +75,7 @@ def _run(trace: Path) -> PlaySummary:
 def _stored_episode(handle: str, path: Path | None) -> PlaySummary:
 
     with open_store(path) as store:
-        return PlaySummary.of_journal(make_level(**store.spec(handle)), store.entries(handle))
+        return PlaySummary.of_run(StoredRun(store, handle).state)
 
 
 def _maze_file(path: Path, text: str, game: str | None, level_index: int | None, solution: bool) -> PlaySummary:

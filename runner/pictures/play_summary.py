@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from maze_mcp.episode import Entry, Episode
 from maze_mcp.games.base import Level
 from maze_mcp.grid import Cell
 from maze_mcp.scene import Scene, Tile
@@ -38,14 +37,6 @@ class PlaySummary:
             meter.used,
             meter.estimated,
         )
-
-    @classmethod
-    def of_journal(cls, level: Level, entries: Sequence[Entry]) -> "PlaySummary":
-        episode = Episode(level)
-        for entry in entries:
-            episode.apply(entry)
-        steps = [Step(entry.data, "new") for entry in entries if entry.kind == "action"]
-        return cls(level, "an MCP client", episode.status, steps, episode.verdict)
 
     def scenes(self, stops: Iterable[int], *, reveal: bool) -> Iterator[Scene]:
         """The scene after each of these rising numbers of steps."""

@@ -11,6 +11,7 @@ from maze_mcp.games.ice.reading import read_board
 from maze_mcp.params import Param
 from maze_mcp.textfiles import read_text
 from runner.env_vars import redact
+from runner.trace.file import whole_lines
 
 FORMAT = 1
 """Stands in `metadata`. The other environment's files have none, and count as format 1."""
@@ -60,7 +61,7 @@ def rollout_line(
 
 def read_rollout(path: Path) -> list[Moment]:
     """A last line that was cut short, as by a crash, is left out."""
-    lines = read_text(path, LARGEST_FILE).split("\n")
+    lines = whole_lines(read_text(path, LARGEST_FILE).encode().splitlines(keepends=True))
     moments = []
     for number, line in enumerate(lines, 1):
         if not line.strip():
@@ -70,10 +71,9 @@ def read_rollout(path: Path) -> list[Moment]:
         except MazeError as error:
             raise MazeError(f"{path}, line {number}: {error}") from None
         except (ValueError, RecursionError):
-            if number < len(lines) or not moments:
-                raise MazeError(f"{path}, line {number} is not JSON. A rollout has one JSON object a line.") from None
+            raise MazeError(f"{path}, line {number} is not JSON. A rollout has one JSON object a line.") from None
     if not moments:
-        raise MazeError(f"{path} holds no rollout.")
+        raise MazeError(f"{path} holds no rollout. A rollout has one JSON object a line.")
     return moments
 
 

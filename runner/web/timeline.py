@@ -1,34 +1,37 @@
 """A play as a list of frames. Each is a line of the transcript and what it changed, so the page is sent only news."""
 
+import json
 import secrets
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from maze_mcp.episode import Episode
 from maze_mcp.errors import MazeError
 from maze_mcp.scene import Scene, Tile
 from maze_mcp.web.scenes import answer_marks, packed, scene_json, seed_text
 from maze_mcp.web.serving import Json
-from runner.pictures.play_summary import PlaySummary
+from runner.trace import events
+from runner.trace.state import RunState
 
 FRAMES_AT_ONCE = 5_000
 LONGEST_LINE = 140
+LONGEST_WORDS = 400
 
 
 class Timeline(ABC):
     """Whoever uses one holds its `lock`."""
 
-    def __init__(self, episode: Episode) -> None:
+    def __init__(self, state: RunState) -> None:
         self.lock = threading.Lock()
-        self.episode = episode
+        self.state, self.episode = state, state.episode
         self._edition = secrets.token_hex(4)
         self._frames: list[Json] = []
         self._texts: list[str] = []
-        scene = episode.play.scene(reveal=False)
+        scene = self.episode.play.scene(reveal=False)
         self._tiles = bytearray(scene.tiles)
-        self._opening = {"scene": scene_json(scene), "whole": packed(episode.level.scene().tiles)}
+        self._opening = {"scene": scene_json(scene), "whole": packed(state.level.scene().tiles)}
+        self._add("task", "Task", f"{state.started.system}\n\n{state.started.task}".strip())
 
     @abstractmethod
     def catch_up(self) -> None:
@@ -37,9 +40,6 @@ class Timeline(ABC):
     @abstractmethod
     def summary(self) -> Json:
         """How the play stands now."""
-
-    @abstractmethod
-    def play_summary(self) -> PlaySummary: ...
 
     def is_replaced(self) -> bool:
         """Whether another play now stands under this one's name."""
@@ -65,9 +65,42 @@ class Timeline(ABC):
             raise MazeError(f"There is no frame {frame}.")
         return self._texts[frame]
 
+    def _take(self, event: events.Event) -> None:
+        resumes = self.state.ended is not None
+        self.state.apply(event)
+        match event:
+            case events.Called(call, result):
+                cause = event.cause and self.state.steps[-1].cause  # The state corrects what old traces say.
+                back = f"\n\nLast shown {event.turns_back:,} turns earlier." if event.turns_back else ""
+                # A notebook's contents are in the arguments, of which the title has only the start.
+                asked = "" if cause else f"{json.dumps(call.arguments, ensure_ascii=False)}\n\n"
+                self._add_call(call.name, call.arguments, f"{asked}{result.text}{back}", cause)
+            case events.Replied(reply):
+                if reply.compacted is not None:
+                    self._add("cut", "Context compacted by the provider", reply.compacted)
+                if words := reply.message.text.strip():
+                    self._add("words", "Says", words, words=words[:LONGEST_WORDS])
+                if trouble := event.overflow or event.note:
+                    self._add("trouble", "Overflow" if event.overflow else "Reply cut off", trouble)
+            case events.Cut(messages, memory):
+                self._add("cut", "Context cut", memory or f"{len(messages):,} messages are kept.")
+            case events.Told(text):
+                self._add("task", "Is told", text)
+            case events.Failed(message):
+                self._add("trouble", "Request failed", message)
+            case events.Overflowed(detail):
+                self._add("trouble", "Overflow", detail)
+            case events.Judged(answer, verdict):
+                self._add_answer(answer, bool(verdict.get("valid")), str(verdict.get("message", "")))
+            case events.Ended(outcome, detail):
+                self._add("end", outcome.replace("_", " ").title(), detail)
+            case events.Started() if resumes:
+                self._add("task", "Resumed", event.time)
+
     def _add(self, kind: str, title: str, text: str, **fields: Any) -> None:
         line = "" if kind == "call" and fields.get("cause") != "illegal" else _shortened(text)
-        frame = {"kind": kind, "title": _shortened(title), "line": line, **fields}
+        spend = {"used": self.state.meter.used, "cost": self.state.cost}
+        frame = {"kind": kind, "title": _shortened(title), "line": line, **spend, **fields}
         self._frames.append({name: value for name, value in frame.items() if value not in (None, "")})
         self._texts.append(text)
 

@@ -13,6 +13,7 @@ from maze_mcp.params import Param
 from maze_mcp.store import Store
 from maze_mcp.web.serving import Json, api_route
 from runner.pictures.maze import film, still
+from runner.pictures.play_summary import PlaySummary
 from runner.trace.folder import TRACE
 from runner.web.episode_timeline import EpisodeTimeline
 from runner.web.library import REPORT, Library
@@ -76,7 +77,11 @@ class Watching:
 
     def _picture(self, format: str, **source: str) -> Response:
         with self._timeline(**source) as timeline:
-            picture = film(timeline.play_summary()) if format == "gif" else png_bytes(still(timeline.play_summary()))
+            picture = (
+                film(PlaySummary.of_run(timeline.state))
+                if format == "gif"
+                else png_bytes(still(PlaySummary.of_run(timeline.state)))
+            )
         return Response(picture, media_type=f"image/{format}")
 
     def _report(self, folder: str = "") -> Response:

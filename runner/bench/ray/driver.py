@@ -13,7 +13,6 @@ import anyio
 from maze_mcp import __version__
 from maze_mcp.errors import MazeError
 from runner.bench.asking import SharedLimits
-from runner.bench.folder import past_events
 from runner.bench.plan import Job
 from runner.bench.ray.connection import joined, worker_failure
 from runner.bench.ray.endpoint import DriverEndpoint
@@ -82,7 +81,7 @@ class Cluster:
                 await endpoint.close(ending)
             if endpoint.ended:
                 return
-            past = past_events(folder)
+            past = folder.past_events()
         if not past:
             raise MazeError(f"{MOST_LOSSES} Ray workers in a row were lost before they began an episode.")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from maze_mcp.errors import MazeError
-from runner.bench.folder import BenchFolder, is_benchmark, past_events
+from runner.bench.folder import BenchFolder, is_benchmark
 from runner.bench.report.pairs import find_pairs
 from runner.bench.report.players import SCRIPT_NOTE, sort_by_player
 from runner.bench.report.tally import Tally
@@ -84,7 +84,7 @@ def read_report(paths: Sequence[Path]) -> Report:
         scores |= {it.folder.resolve(): it for it in of_one_benchmark(stored_scores(plan.jobs(), folder))}
         notes += plan.notes
     for run in (RunFolder(path) for path in found if not is_benchmark(path)):
-        if run.path.resolve() not in scores and (past := past_events(run)):
+        if run.path.resolve() not in scores and (past := run.past_events()):
             scores[run.path.resolve()] = score_run(run, RunState.from_events(past))
     if not scores:
         raise MazeError("These traces are empty: no run has begun.")

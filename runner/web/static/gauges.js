@@ -3,7 +3,7 @@ import { h, setText } from "../shared/dom.js";
 import { count, dimensions, dollars } from "../shared/format.js";
 import { showNote, showStatus } from "../shared/status.js";
 
-const REPEATS = ["repeat", "repeat_in_context", "repeat_evicted"];
+const REPEATS = ["repeat_unknown", "repeat_in_context", "repeat_evicted"];
 
 export class Gauges {
   #setup;

@@ -17,7 +17,7 @@ const SHAPES = {
 };
 const CAUSES = {
   new: ["visited", ""],
-  repeat: ["repeated", "repeat"],
+  repeat_unknown: ["repeated", "repeat"],
   repeat_in_context: ["repeated", "repeat"],
   repeat_evicted: ["forgotten", "evicted"],
   illegal: ["fault", ""],

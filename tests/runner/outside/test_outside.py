@@ -44,7 +44,7 @@ async def test_the_journal_becomes_a_trace_that_gives_the_same_result():
     mistakes = ['act:{"x":3,"y":3}', 'act:{"x":"one"}', "answer:S1"]
     result = await play(EXPLORE, *mistakes, *WALK, WALK[0], f"answer:{CORRIDOR_ANSWER}", WALK[0], "exit:3")
     assert (result["outcome"], result["verdict"]["length"]) == ("solved", 6)
-    assert result["calls"] == {"new": 6, "repeat_in_context": 1, "repeat_evicted": 0, "illegal": 2}
+    assert result["calls"] == {"new": 6, "repeat_in_context": 0, "repeat_evicted": 0, "repeat_unknown": 1, "illegal": 2}
     events = read_trace(Path("run/trace.jsonl"))
     assert result_of(RunState.from_events(events), Path("run")) == result
     refusals = [event.result.text for event in events if isinstance(event, Called) and event.result.is_error]

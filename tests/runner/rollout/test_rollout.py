@@ -20,7 +20,7 @@ def rollout(cli, monkeypatch):
 
     def run(model, *flags):
         if model:
-            monkeypatch.setattr("runner.models.open_model", lambda *_: model)
+            monkeypatch.setattr("runner.start.open_model", lambda *_: model)
         ended = cli("rollout", "--levels", "levels.json", "--output", "r.jsonl", "--json", *flags)
         return ended, read("r.jsonl")
 
