@@ -7,11 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from maze_mcp.errors import MazeError
-from maze_mcp.games import make_level, read_level
+from maze_mcp.games import graded_levels, level_type, make_level, pack_game, read_level
 from maze_mcp.games.base import Level
-from maze_mcp.games.ice import IceLevel
-from maze_mcp.games.ice.pack import load_levels
-from maze_mcp.params import read_arguments
 from maze_mcp.textfiles import read_text
 from runner.bench.draws import (
     DEFAULT_MAZES_PER_SIZE,
@@ -41,7 +38,12 @@ def pick_cases(selection: MazeSelection, window: int) -> Picked:
         return _from_pack(selection)
     if selection.load is not None:
         return pick_by_load(selection, selection.load, window)
-    return _USUAL_SETS.get(selection.game or "", _generated)(selection)
+    kind = level_type(selection.game or "explore")
+    if kind.usual_source == "pack":
+        return _from_pack(selection)
+    if kind.usual_source == "dataset" and not selection.maze_sizes:
+        return _from_dataset(selection)
+    return _generated(replace(selection, maze_sizes=selection.maze_sizes or kind.usual_sizes))
 
 
 def _with_one_size(selection: MazeSelection) -> MazeSelection:
@@ -93,20 +95,16 @@ def _from_dataset(selection: MazeSelection) -> Picked:
 
 def _from_pack(selection: MazeSelection) -> Picked:
 
-    if selection.game not in (None, IceLevel.game):
-        raise MazeError(f"--levels holds ice levels, and does not apply to the {selection.game} game.")
+    game = pack_game(selection.game)
     refuse(selection, "--levels", "load")
-    pack = load_levels(selection.levels)
-    options = read_arguments(IceLevel.params, checked_options(selection, IceLevel.game), "The ice game")
-    indexes = [options.pop("level_index")] if "level_index" in options else range(len(pack))
-    levels = _of_sizes(selection, [pack.level(index, **options) for index in indexes], lambda level: level)
-    grades = [entry["difficulty"] for entry in pack.listing()]
-    for level in levels if selection.levels else ():
+    graded = graded_levels(game, selection.levels, **checked_options(selection, game))
+    graded = _of_sizes(selection, graded, lambda item: item[0])
+    for level, _ in graded if selection.levels else ():
         try:
             level.require_solvable()
         except MazeError as error:
-            raise MazeError(f"{selection.levels}, level {level.level_index}: {error}") from None
-    return Picked(_first_of_each_group(selection, [Case(it.spec(), grades[it.level_index or 0]) for it in levels]))
+            raise MazeError(f"{selection.levels}, level {level.arguments().get('level_index')}: {error}") from None
+    return Picked(_first_of_each_group(selection, [Case(level.spec(), grade) for level, grade in graded]))
 
 
 def _of_sizes(selection: MazeSelection, items: list[Any], level_of: Callable[[Any], Level]) -> list[Any]:
@@ -126,11 +124,3 @@ def _first_of_each_group(selection: MazeSelection, cases: list[Case]) -> list[Ca
         if counts[case.group] <= (selection.mazes_per_size or len(cases)):
             kept.append(case)
     return kept
-
-
-_USUAL_SETS: dict[str, Callable[[MazeSelection], Picked]] = {
-    "ice": _from_pack,
-    "ascii": lambda selection: _generated(replace(selection, maze_sizes=selection.maze_sizes or "3x3,4x4,5x5,6x6")),
-    "tokens": lambda selection: _generated(selection) if selection.maze_sizes else _from_dataset(selection),
-}
-"""A game that is not listed is played on generated mazes of its default size."""

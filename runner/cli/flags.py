@@ -8,9 +8,8 @@ from typing import Annotated, Any, get_args, get_origin
 from typer import Option
 
 from maze_mcp.errors import MazeError
-from maze_mcp.games import GAMES, level_type
+from maze_mcp.games import game_types, merged_params
 from maze_mcp.params import Param
-from maze_mcp.server.schema import merged_params
 from runner.settings import Flag, MazeSelection, Setting, read_settings, settings_of
 
 _TYPES = {"integer": int, "number": float, "string": str, "boolean": bool}
@@ -90,7 +89,7 @@ def option_for(name: str, setting: Setting, more_help: str = "") -> Any:
 @cache
 def game_settings() -> dict[str, Setting]:
     """A flag for each game's params. Free text, such as a whole board, is left to `--option`."""
-    params = merged_params([level_type(game) for game in GAMES])
+    params = merged_params(game_types())
     flagged = (it for it in params if it.name not in settings_of(MazeSelection) and (it.choices or it.type != "string"))
     return {param.name: _as_setting(param) for param in flagged} | {"option": _ANY_OPTION}
 

@@ -4,10 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from maze_mcp.errors import MazeError
-from maze_mcp.games import game_of, level_type, make_level, read_level
+from maze_mcp.games import game_of, graded_levels, level_type, make_level, pack_game, read_level
 from maze_mcp.games.base import Level
-from maze_mcp.games.ice import IceLevel
-from maze_mcp.games.ice.pack import load_levels
 from maze_mcp.textfiles import read_text
 from runner.settings import MazeSelection
 
@@ -37,9 +35,7 @@ def level_from_flags(selection: MazeSelection) -> Level:
     if maze:
         return level_from_text(maze, read_text(maze), game, **flags)
     if levels:
-        if game not in (None, IceLevel.game):
-            raise MazeError(f"--levels holds ice levels, and does not apply to the {game} game.")
-        given = game_flags(IceLevel.game, flags)
-        return load_levels(levels).level(given.pop("level_index", None), **given)
+        game = pack_game(game)
+        return graded_levels(game, levels, **game_flags(game, flags))[0][0]
     game = game or "explore"
     return make_level(game, **game_flags(game, flags))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from anyio.to_thread import run_sync
 
@@ -46,7 +46,13 @@ def offered_strategies(presets: Presets) -> list[str]:
     return list(dict.fromkeys((*STRATEGIES, presets.settings.strategy)))
 
 
-def choose_settings(presets: Presets, model: str, strategy: str = "none", **choices: Any) -> RunSettings:
+def choose_settings(
+    presets: Presets,
+    model: str,
+    strategy: str = "none",
+    context_window: int | None = None,
+    max_cost: float | None = None,
+) -> RunSettings:
     model, preset = model.strip(), presets.settings
     if _provider(model) in _LOADED_FROM_FILES and model != preset.model:
         raise MazeError(f"This model is loaded from files, so name it at the start: maze-runner ui --model {model}")
@@ -56,7 +62,8 @@ def choose_settings(presets: Presets, model: str, strategy: str = "none", **choi
         base_url=preset.base_url if _provider(model) == _provider(preset.model) else None,
         strategy=Param("strategy", "string", "", choices=tuple(offered_strategies(presets))).read(strategy),
         price=preset.price if model == preset.model else None,
-        **{"context_window": None} | choices,
+        context_window=context_window,
+        max_cost=preset.max_cost if max_cost is None else max_cost,
     )
 
 

@@ -29,7 +29,7 @@ _LONGEST_CELL = 32_000
 def write_report(report: Report, folder: Path) -> None:
     rows = [_row(player, score) for player in report.players for score in player.scores]
     write_json(folder / RESULTS_JSON, report.as_json(folder) | {"episodes": rows})
-    write_atomically(folder / RESULTS_CSV, _csv(rows))
+    write_atomically(folder / RESULTS_CSV, csv_text(rows))
     write_atomically(folder / HEAT_MAP, png_bytes(heat_map(report)))
     write_atomically(folder / PAGE, redact(page(report)))
     names: set[str] = set()
@@ -93,7 +93,7 @@ def _row(player: Player, score: Score) -> dict[str, Any]:
     }
 
 
-def _csv(rows: list[dict[str, Any]]) -> str:
+def csv_text(rows: list[dict[str, Any]]) -> str:
     fullest_first = sorted(rows, key=len, reverse=True)
     text = io.StringIO()
     writer = csv.DictWriter(

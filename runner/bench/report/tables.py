@@ -46,7 +46,7 @@ def _count(number: int | None) -> str:
     return f"{number:,}" if number else NOTHING
 
 
-def _table(title: str, items: Sequence[T], columns: Mapping[str, Callable[[T], str]], text_columns: int = 1) -> Table:
+def table_of(title: str, items: Sequence[T], columns: Mapping[str, Callable[[T], str]], text_columns: int = 1) -> Table:
     """Leaves out each column that has nothing to say."""
     cells = {heading: [cell(item) for item in items] for heading, cell in columns.items()}
     kept = {heading: column for heading, column in cells.items() if set(column) != {NOTHING}}
@@ -63,7 +63,7 @@ def accuracy_table(report: Report) -> Table:
         "Errors": lambda player: str(player.errors),
         "Unfinished": lambda player: _count(player.unfinished),
     }
-    return _table("Accuracy", report.players, columns)
+    return table_of("Accuracy", report.players, columns)
 
 
 def group_table(report: Report) -> Table:
@@ -100,7 +100,7 @@ def spend_table(report: Report) -> Table:
         "Cost a solve": lambda player: _money(player.cost_a_solve),
         "Tokens a solve": lambda player: _count(player.tokens_a_solve if player.cost is None else None),
     }
-    return _table("Tokens and cost", report.players if report.whole.tokens.total else [], columns)
+    return table_of("Tokens and cost", report.players if report.whole.tokens.total else [], columns)
 
 
 def call_table(report: Report) -> Table:
@@ -110,9 +110,10 @@ def call_table(report: Report) -> Table:
         "Wasted": lambda player: percent(player.waste),
         "In context": lambda player: _count(player.calls["repeat_in_context"]),
         "Evicted": lambda player: _count(player.calls["repeat_evicted"]),
+        "Repeats, cause unknown": lambda player: _count(player.calls["repeat_unknown"]),
         "Illegal": lambda player: _count(player.calls["illegal"]),
     }
-    return _table("Calls and repeats", report.players if report.has_calls else [], columns)
+    return table_of("Calls and repeats", report.players if report.has_calls else [], columns)
 
 
 def pair_table(pairs: Sequence[Pair], *, brief: bool = False) -> Table:
@@ -124,7 +125,7 @@ def pair_table(pairs: Sequence[Pair], *, brief: bool = False) -> Table:
     if not brief:
         columns["Calls"] = lambda pair: _difference(pair.calls, lambda size: f"{size:,.0f}")
         columns["Cost"] = lambda pair: _difference(pair.cost, dollars)
-    return _table("Paired differences, with 95% intervals", pairs, columns, text_columns=2)
+    return table_of("Paired differences, with 95% intervals", pairs, columns, text_columns=2)
 
 
 def _baseline_name(pair: Pair) -> str:

@@ -58,7 +58,7 @@ async def test_each_call_gets_its_cause(strategy):
         assert was_sent == (event.cause == "repeat_in_context")
 
     result = result_of(state)
-    assert result["calls"] == {"new": 6, "repeat_in_context": 3, "repeat_evicted": 2, "illegal": 1}
+    assert result["calls"] == {"new": 6, "repeat_in_context": 3, "repeat_evicted": 2, "repeat_unknown": 0, "illegal": 1}
     analysis = result["analysis"]
     assert (analysis["reference_calls"], analysis["calls_over_reference"], analysis["gave_up"]) == (6, 2, None)
     assert analysis["repeats"]["repeat_in_context"]["turns_back"] == {"median": 2, "max": 3}
