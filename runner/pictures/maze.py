@@ -1,13 +1,12 @@
 """`maze.png` and `solve.gif`: the maze under a heading, over the context bar and a legend."""
 
-import io
-
 from PIL import Image, ImageDraw
 
 from maze_mcp.draw import palette
 from maze_mcp.draw.image import draw_scene, fitting_cell_size
 from maze_mcp.scene import Scene, Tile
 from runner.context.meter import WARNING_SHARE
+from runner.pictures.gif import gif_bytes
 from runner.pictures.play_summary import PlaySummary
 from runner.pictures.sheet import blank_sheet, shorten, text_width, write
 from runner.trace.naming import maze_name
@@ -39,9 +38,7 @@ def film(summary: PlaySummary) -> bytes:
     ]
     frames.append(layout.frame(last, total, summary.used, summary.outcome))
     durations = [min(SLOWEST_FRAME_MS, FILM_MS // len(stops))] * len(stops) + [LAST_FRAME_MS]
-    buffer = io.BytesIO()
-    frames[0].save(buffer, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=False)
-    return buffer.getvalue()
+    return gif_bytes(zip(frames, durations, strict=True))
 
 
 class _Layout:

@@ -1,18 +1,20 @@
 """A rollout as a GIF: the pieces slide, and beside them stand the step, the reward and the model's words."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import GifImagePlugin, Image, ImageChops, ImageDraw
+from PIL import Image, ImageDraw
 
 from maze_mcp.draw import palette
-from maze_mcp.draw.image import PALETTE_BYTES, draw_scene, font, png_bytes
+from maze_mcp.draw.image import draw_scene, png_bytes
 from maze_mcp.errors import MazeError
 from maze_mcp.games.ice.board import DIRECTIONS, Board
 from maze_mcp.params import Param
 from maze_mcp.scene import Tile
 from maze_mcp.textfiles import write_atomically
+from runner.pictures.gif import Frame, gif_bytes
+from runner.pictures.sheet import blank_sheet, write
 from runner.rollout.records import Moment, read_rollout
 
 PANEL_WIDTH, LEAST_HEIGHT, MARGIN = 360, 340, 20
@@ -23,15 +25,10 @@ LAST_FRAME_MS = 2000
 FRAME_DURATION = Param("--frame-duration-ms", "integer", "", bounds=(10, 60_000))
 CELL_SIZE = Param("--cell-size", "integer", "", bounds=(4, 128))
 
-_GREYS = 16
-_FIRST_GREY = len(palette.COLOURS)
-_PALETTE = PALETTE_BYTES + bytes(grey * 17 for grey in range(_GREYS) for _ in "RGB")
 _PLAIN = str.maketrans(
     {"\u2190": "<-", "\u2192": "->", "\u2191": "^", "\u2193": "v", "\u2013": "-", "\u2014": " - ", "\u00d7": "x"}
 )
 """Signs that models like, and that Pillow's font lacks."""
-
-Frame = tuple[Image.Image, int]
 
 
 def render_rollout(
@@ -48,7 +45,7 @@ def render_rollout(
     if output.suffix.lower() == ".png":
         write_atomically(output, png_bytes(stage.still(len(moments) - 1)))
     else:
-        write_atomically(output, b"".join(_gif(stage.frames(step_ms))))
+        write_atomically(output, gif_bytes(stage.frames(step_ms)))
 
 
 class _Stage:
@@ -91,12 +88,10 @@ class _Stage:
 
     def _backdrop(self, index: int) -> Image.Image:
         moment = self.moments[index]
-        image = Image.new("P", (self.board_width + PANEL_WIDTH, self.height), int(Tile.OPEN))
-        image.putpalette(_PALETTE)
+        image = blank_sheet(self.board_width + PANEL_WIDTH, self.height)
         image.paste(draw_scene(moment.board.scene(()), cell_size=self.cell_size))
         self._rule_the_ice(image, moment.board)
-        greys = _panel(moment, self.totals[index], self.height).point(lambda grey: _FIRST_GREY + grey // _GREYS)
-        image.paste(Image.frombytes("P", greys.size, greys.tobytes()), (self.board_width, 0))
+        _write_panel(image, self.board_width + MARGIN, moment, self.totals[index])
         return image
 
     def _rule_the_ice(self, image: Image.Image, board: Board) -> None:
@@ -115,23 +110,20 @@ def _slide(before: Board, moment: Moment) -> list[tuple[int, int]]:
     return list(zip(before.start, ends, strict=True)) if explained else []
 
 
-def _panel(moment: Moment, total: float, height: int) -> Image.Image:
-    image = Image.new("L", (PANEL_WIDTH, height), 255)
-    draw = ImageDraw.Draw(image)
+def _write_panel(sheet: Image.Image, left: int, moment: Moment, total: float) -> None:
     level = "own board" if moment.level_index in (None, -1) else f"level {moment.level_index}"
     limit = f" of {moment.max_steps}" if moment.max_steps else ""
     title = " ".join(f"{level}, {moment.model}".split()).rstrip(",")[: LINE_LENGTH + 6]
-    draw.text((MARGIN, MARGIN), title, 100, font(14))
-    draw.text((MARGIN, 46), f"Step {moment.step}{limit}", 20, font(20))
-    draw.text((MARGIN, 76), _headline(moment), 0, font(26))
+    write(sheet, (left, MARGIN), title, 14, faint=True)
+    write(sheet, (left, 46), f"Step {moment.step}{limit}", 20)
+    write(sheet, (left, 76), _headline(moment), 26)
     if moment.direction is not None:
-        draw.text((MARGIN, 114), f"Reward {moment.reward:.6g}     Total {round(total, 6):.6g}", 20, font(17))
-    draw.line([(MARGIN, 148), (PANEL_WIDTH - MARGIN, 148)], 210)
-    room = (height - 160 - MARGIN) // LINE_HEIGHT
+        write(sheet, (left, 114), f"Reward {moment.reward:.6g}     Total {round(total, 6):.6g}", 17)
+    ImageDraw.Draw(sheet).line([(left, 148), (sheet.width - MARGIN, 148)], palette.COLOURS.index(palette.RULE))
+    room = (sheet.height - 160 - MARGIN) // LINE_HEIGHT
     words = " ".join((moment.words or "")[: 4 * room * LINE_LENGTH].translate(_PLAIN).split())
     for number, line in enumerate(textwrap.wrap(words, LINE_LENGTH, max_lines=room, placeholder=" ...")):
-        draw.text((MARGIN, 160 + number * LINE_HEIGHT), line, 40, font(15))
-    return image
+        write(sheet, (left, 160 + number * LINE_HEIGHT), line, 15)
 
 
 def _headline(moment: Moment) -> str:
@@ -141,15 +133,3 @@ def _headline(moment: Moment) -> str:
     if moment.board.exits.issuperset(moment.board.start):
         return f"{name}: solved"
     return f"{name}: out of steps" if moment.step == moment.max_steps else name
-
-
-def _gif(frames: Iterable[Frame]) -> Iterator[bytes]:
-    """Encodes each frame's change as it comes. `Image.save` would hold them all, a gigabyte for a long rollout."""
-    shown = None
-    for image, duration in frames:
-        if shown is None:
-            yield from GifImagePlugin.getheader(image.copy(), info={"loop": 0})[0]
-        box = (ImageChops.difference(shown, image).getbbox() or (0, 0, 1, 1)) if shown else (0, 0, *image.size)
-        yield from GifImagePlugin.getdata(image.crop(box), box[:2], duration=duration, disposal=1)
-        shown = image
-    yield b";"
