@@ -99,23 +99,31 @@ def without_spacing(rows: list[tuple[int, str]]) -> list[tuple[int, str]]:
     return [(number, row[::2]) for number, row in rows]
 
 
-def write_atomically(path: Path, content: str | bytes | Iterable[str]) -> None:
-    """Leaves the old file or the new one, never a part. Makes the folder if need be, and follows a link."""
+def write_atomically(path: Path, content: str | bytes | Iterable[str], *, mode: int | None = None) -> None:
+    """Leaves the old file or the new one, never a part. Makes the folder if need be, and follows a link.
+
+    A `mode` is for a file that may hold keys: nobody else can read the draft, and it is on disk before it counts.
+    """
     try:
         if path.exists() and not path.is_file():
             _write(path, content)  # A device or a pipe must be written to, and not replaced.
         else:
-            _replace(Path(os.path.realpath(path)), content)
+            _replace(Path(os.path.realpath(path)), content, mode)
     except OSError as error:
         raise MazeError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def _replace(path: Path, content: str | bytes | Iterable[str]) -> None:
+def _replace(path: Path, content: str | bytes | Iterable[str], mode: int | None) -> None:
     if not path.parent.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.parent / f".{path.name}.{secrets.token_hex(4)}.tmp"
     try:
+        draft.touch(0o666 if mode is None else 0o600, exist_ok=False)
         _write(draft, content)
+        if mode is not None:
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+            draft.chmod(mode)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from maze_mcp.games.base import MAZE, SEED, Level, draw_seed
+from maze_mcp.games.search import share_gained
 from maze_mcp.grid import Grid
 from maze_mcp.params import Param
 from maze_mcp.scene import Scene, grid_tiles
+from maze_mcp.verdict import Verdict
 
 
 def room_params(max_rooms: int) -> tuple[Param, ...]:
     return (
-        Param("width", "integer", "Rooms across.", bounds=(1, max_rooms)),
-        Param("height", "integer", "Rooms down.", bounds=(1, max_rooms)),
+        Param("width", "integer", "Rooms across; 5 by default.", bounds=(1, max_rooms)),
+        Param("height", "integer", "Rooms down; 5 by default.", bounds=(1, max_rooms)),
         SEED,
         MAZE,
     )
@@ -38,6 +40,9 @@ class RoomsLevel(Level):
         if self.seed is None:
             return {"maze": self.as_text()}
         return {"width": self.width, "height": self.height, "seed": self.seed}
+
+    def path_share(self, verdict: Verdict | None) -> float | None:
+        return share_gained(self.grid, verdict)
 
     def scene(self) -> Scene:
         return Scene(self.grid.width, self.grid.height, grid_tiles(self.grid))

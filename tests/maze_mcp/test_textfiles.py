@@ -123,3 +123,13 @@ def test_windows_1252_reads_rightly(text):
 def test_another_code_page_is_refused(data):
     with pytest.raises(MazeError, match="Save it as UTF-8"):
         decode_text(data, "It")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Files have no such modes there.")
+def test_a_file_with_a_mode_is_private_while_it_is_written(tmp_path):
+    def content():
+        yield from (oct(draft.stat().st_mode & 0o777) for draft in tmp_path.iterdir())
+
+    write_atomically(tmp_path / "keys", content(), mode=0o640)
+
+    assert ((tmp_path / "keys").read_text(), (tmp_path / "keys").stat().st_mode & 0o777) == ("0o600", 0o640)

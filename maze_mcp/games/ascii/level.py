@@ -46,6 +46,7 @@ class AsciiLevel(RoomsLevel):
         *room_params(MAX_ROOMS),
         Param("directional_mode", "boolean", "Ask for a list of moves, and not for the marked grid."),
     )
+    usual_sizes = "3x3,4x4,5x5,6x6"
     generate = staticmethod(_generate)
     parse = staticmethod(grid_from_text)
 

@@ -42,6 +42,7 @@ class TokensLevel(RoomsLevel):
         *room_params(MAX_ROOMS),
         Param("prompt", "string", "Your own wording of the task, maze included, in place of the standard one."),
     )
+    usual_source = "dataset"
     generate = staticmethod(_generate)
     parse = staticmethod(grid_from_text)
 
