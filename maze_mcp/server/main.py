@@ -41,6 +41,7 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
 
 
 def _serve(store: Store, options: argparse.Namespace) -> None:
+    # The SDK takes a second to import, which --help and a wrong flag need not wait for; and stdio needs no HTTP.
     import anyio
 
     from maze_mcp.server.app import create_server
@@ -66,7 +67,8 @@ def _serve(store: Store, options: argparse.Namespace) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     options = _parse(arguments)
-    atexit.register(gc.freeze)  # Skips the last garbage collection, which every client would wait for.
+    # Skips the last garbage collection, which every client would wait for. tests/speed/tricks.py shows its worth.
+    atexit.register(gc.freeze)
     try:
         with Store(options.store) as store:
             _serve(store, options)

@@ -60,7 +60,7 @@ def level_page(levels: list[dict[str, Any]], start: int) -> str:
 
 
 def picture(play: Play, *, reveal: bool) -> ImageContent:
-    from maze_mcp.draw.image import draw_scene, png_bytes
+    from maze_mcp.draw.image import draw_scene, png_bytes  # Pillow would slow every start, for a rare call.
 
     data = png_bytes(draw_scene(play.scene(reveal=reveal), max_side=800))
     return ImageContent(data=base64.b64encode(data).decode("ascii"), mime_type="image/png")

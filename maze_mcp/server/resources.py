@@ -14,6 +14,7 @@ from maze_mcp.games import game_types
 from maze_mcp.games.ice.pack import Pack
 from maze_mcp.server import replies, view
 from maze_mcp.server.pool import EpisodePool
+from maze_mcp.web.chat_view import chat_view_html
 
 LEVELS = "maze://levels"
 EPISODES = "maze://episodes/"
@@ -64,7 +65,7 @@ class Resources:
         if uri == LEVELS:
             return replies.compact({"levels": await to_thread.run_sync(self._pack.listing)}), JSON
         if uri == view.URI:
-            return view.page(), APP_MIME_TYPE
+            return chat_view_html(), APP_MIME_TYPE
         if uri.startswith(EPISODES):
             return await self._pool.visit(uri.removeprefix(EPISODES), replies.standing), JSON
         known = ", ".join([*self._games, LEVELS, EPISODES + "{episode}"])

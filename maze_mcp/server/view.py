@@ -7,6 +7,7 @@ from mcp.server.apps import client_supports_apps
 
 from maze_mcp.server.replies import compact
 from maze_mcp.server.stored_episode import StoredEpisode
+from maze_mcp.web.chat_view import chat_view_state
 
 URI = "ui://maze-mcp/view.html"
 OPENS_VIEW = {"ui": {"resourceUri": URI}, "ui/resourceUri": URI}  # Some hosts read only the older, flat key.
@@ -20,13 +21,5 @@ def is_shown(context: ServerRequestContext[Any]) -> bool:
     return client_supports_apps(context) or session.startswith(SESSION_PREFIX)
 
 
-def page() -> str:
-    from maze_mcp.web.chat_view import chat_view_html
-
-    return chat_view_html()
-
-
 def state(stored: StoredEpisode, known: int | None) -> str:
-    from maze_mcp.web.chat_view import chat_view_state
-
     return compact(chat_view_state(stored.episode, known))

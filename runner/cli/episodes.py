@@ -4,17 +4,16 @@ import time
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from maze_mcp.errors import MazeError
+from maze_mcp.store import Record
 from runner.cli.options import Json
 from runner.cli.output import say, show, show_json
+from runner.trace.journal import StoredRun
 from runner.trace.store import open_store
-
-if TYPE_CHECKING:
-    from maze_mcp.store import Record
 
 StorePath = Annotated[
     Path | None, typer.Option("--store", help="The episode store. Else MAZE_MCP_STORE, else your data folder.")
@@ -22,7 +21,7 @@ StorePath = Annotated[
 Limit = Annotated[int | None, typer.Option(min=1, help="List this many: by default 50, or all with --json.")]
 
 LISTED = 50
-_ROW = "{:<27}  {:<7}  {:>11}  {:<9}  {:>7}  {}"
+_ROW = "{:<27}  {:<7}  {:>11}  {:<9}  {:>7}  {:<16}  {}"
 
 episodes = typer.Typer(help="List, show and prune what any client has played.", rich_markup_mode=None)
 
@@ -41,7 +40,7 @@ def _without_command(
 
 @episodes.command("list")
 def list_episodes(store: StorePath = None, limit: Limit = None, as_json: Json = False) -> None:
-    """List episodes, the last played first. This is what no command does too."""
+    """List episodes: those of clients before those of runs, the last played first. This is what no command does too."""
     with open_store(store) as opened:
         records = opened.episodes()
     if as_json:
@@ -51,7 +50,7 @@ def list_episodes(store: StorePath = None, limit: Limit = None, as_json: Json = 
     else:
         _show_table(records[: limit or LISTED])
         if len(records) > (limit or LISTED):
-            say(f"These are the last of {len(records):,}. For more, use --limit.")
+            say(f"These are the first of {len(records):,}. For more, use --limit.")
 
 
 @episodes.command("show")
@@ -63,20 +62,23 @@ def show_episode(
 ) -> None:
     """Show how an episode stands. This changes nothing."""
     with open_store(store) as opened:
-        record, episode = opened.record(handle), opened.load(handle)
+        record, episode, run = opened.record(handle), opened.load(handle), StoredRun(opened, handle).state
     reveal = reveal or not episode.live
     facts = {
         **_as_json(record),
         "seed": episode.level.seed if reveal else None,
         "refused": episode.refused,
         "wrong_answers": episode.wrong_answers,
+        "repeats": run.causes["repeat_unknown"],
     }
+    measures = episode.measures() if reveal else None  # They tell how far off a hidden exit is.
     verdict, maze = episode.verdict, episode.play.as_text(reveal=reveal)
     if as_json:
-        show_json({**facts, "verdict": verdict and verdict.as_json(), "maze": maze})
+        show_json({**facts, "measures": measures, "verdict": verdict and verdict.as_json(), "maze": maze})
         return
+    facts |= {name: round(it, 3) if isinstance(it, float) else it for name, it in (measures or {}).items()}
     facts["verdict"] = verdict and verdict.message
-    lines = [f"{name.replace('_', ' '):<14} {value}" for name, value in facts.items() if value is not None]
+    lines = [f"{name.replace('_', ' '):<18} {value}" for name, value in facts.items() if value is not None]
     show("\n".join([*lines, "", maze]))
 
 
@@ -107,15 +109,16 @@ def prune(
     show(f"{'Would delete' if dry_run else 'Deleted'} {len(records):,} episode{'' if len(records) == 1 else 's'}.")
 
 
-def _show_table(records: "list[Record]") -> None:
-    lines = [_ROW.format("Episode", "Game", "Size", "Status", "Steps", "Last played")]
+def _show_table(records: list[Record]) -> None:
+    lines = [_ROW.format("Episode", "Game", "Size", "Status", "Steps", "Last played", "By")]
     for record in records:
         size, played = f"{record.width} x {record.height}", f"{datetime.fromtimestamp(record.updated):%Y-%m-%d %H:%M}"
-        lines.append(_ROW.format(record.handle, record.game, size, record.status, f"{record.steps:,}", played))
+        steps, by = f"{record.steps:,}", "a run" if record.runner else "a client"
+        lines.append(_ROW.format(record.handle, record.game, size, record.status, steps, played, by))
     show("\n".join(lines))
 
 
-def _as_json(record: "Record") -> dict[str, Any]:
+def _as_json(record: Record) -> dict[str, Any]:
     fields = asdict(record)
     for moment in ("started", "updated"):
         fields[moment] = datetime.fromtimestamp(fields[moment], UTC).isoformat(timespec="seconds")

@@ -14,11 +14,11 @@ import tomlkit
 import maze_mcp
 from maze_mcp.games.ice.catalogue import own_pack_path
 
-SUMMARY = "Four maze games for a model to play, each judged by its rules."
+SUMMARY = "Maze games for a model to play, each judged by its rules."
 ENTRY_POINT = "server.py"
 _LAUNCHER = "from maze_mcp.server.main import main\n\nmain()\n"
 # The runner's packages would only slow the first start.
-_SERVER_NEEDS = ("anyio", "mcp", "pillow", "platformdirs", "pydantic", "rapidfuzz")
+_SERVER_NEEDS = ("anyio", "charset-normalizer", "mcp", "pillow", "platformdirs", "pydantic", "rapidfuzz")
 
 
 def bundle_bytes() -> bytes:

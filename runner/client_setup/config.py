@@ -5,8 +5,7 @@ import itertools
 import json
 import os
 import re
-import shutil
-import tempfile
+import stat
 import tomllib
 from collections.abc import MutableMapping
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from typing import Any
 import tomlkit
 
 from maze_mcp.errors import MazeError
+from maze_mcp.textfiles import write_atomically
 from runner.client_setup.table import SERVER_NAME, Client
 
 
@@ -40,9 +40,9 @@ def write_config(client: Client, server: dict[str, Any], path: Path) -> Written:
         new = _merged_bytes(client, server, old or b"", path)
         if new == old:
             return Written(changed=False)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        backup = None if old is None else _back_up(target, old)
-        _replace(target, new, like=target)
+        mode = 0o600 if old is None else stat.S_IMODE(target.stat().st_mode)
+        backup = None if old is None else _back_up(target, old, mode)
+        write_atomically(target, new, mode=mode)
     except OSError as error:
         raise MazeError(f"Cannot update {path}: {error.strerror}.") from None
     return Written(changed=True, backup=backup)
@@ -123,23 +123,8 @@ def _table(value: Any, name: str) -> MutableMapping[str, Any]:
     return value
 
 
-def _back_up(path: Path, content: bytes) -> Path:
+def _back_up(path: Path, content: bytes, mode: int) -> Path:
     names = (f"{path.name}{f'.{number}' if number else ''}.bak" for number in itertools.count())
     backup = next(free for name in names if not os.path.lexists(free := path.with_name(name)))
-    _replace(backup, content, like=path)
+    write_atomically(backup, content, mode=mode)
     return backup
-
-
-def _replace(path: Path, content: bytes, like: Path) -> None:
-    """As `write_atomically`, but private while it is written, and then with the permissions of `like`."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        if like.exists():
-            shutil.copymode(like, draft)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)

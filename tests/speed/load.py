@@ -21,7 +21,7 @@ import psutil
 from maze_mcp import make_level
 from maze_mcp.episode import Episode
 from maze_mcp.store import Store
-from tests.support.servers import http_server
+from tests.support.servers import COMMAND, http_server
 
 MODERN = "2026-07-28"
 ENVELOPE = {"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}}
@@ -122,8 +122,8 @@ async def many(path, episodes):
     return {"resident_mb_by_episodes": resident}
 
 
-async def beside_a_big_maze(path):
-    with http_server(path) as server:
+async def beside_a_big_maze(path, command=COMMAND):
+    with http_server(path, command=command) as server:
         async with connection(server.url) as call, connection(server.url) as other:
             handle = json.loads(await call("NewMaze"))["episode"]
 

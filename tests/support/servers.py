@@ -64,9 +64,9 @@ class HttpServer:
 
 
 @contextmanager
-def http_server(store_path, *flags, token=None):
+def http_server(store_path, *flags, token=None, command=COMMAND):
     """`maze-mcp --http` on a free loopback port."""
-    command = [*COMMAND, "--store", str(store_path), "--http", "--port", "0", *flags]
+    command = [*command, "--store", str(store_path), "--http", "--port", "0", *flags]
     environment = {**os.environ, "MAZE_MCP_TOKEN": token or ""}
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, encoding="utf-8") as process:
         try:

@@ -1,10 +1,13 @@
 import json
 import socket
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from types import SimpleNamespace
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
+import httpx2
 import pytest
+from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from maze_mcp.adapters.openenv.app import openenv_app
@@ -98,6 +101,33 @@ def test_plain_http_goes_by_episode_id_or_else_the_latest(url):
 def test_the_page_is_served(url):
     with build_opener(ProxyHandler({})).open(url, timeout=10) as response:
         assert (response.url, response.headers.get_content_type()) == (f"{url}/web/", "text/html")
+
+
+@pytest.mark.parametrize(
+    ("host", "headers", "status"),
+    [
+        ("127.0.0.1", {}, 200),
+        ("127.0.0.1", {"Origin": "http://localhost:3000"}, 200),
+        ("127.0.0.1", {"Origin": "https://foreign.test"}, 403),
+        ("127.0.0.1", {"Host": "foreign.test"}, 421),
+        ("127.0.0.1", {"Host": "proxy.test", "Origin": "https://proxy.test"}, 200),
+        ("0.0.0.0", {"Host": "space.test", "Origin": "https://foreign.test"}, 200),
+    ],
+)
+def test_on_loopback_other_sites_are_refused_and_a_space_is_open(cli, monkeypatch, host, headers, status):
+    apps = []
+    with monkeypatch.context() as patch:
+        patch.setattr("runner.cli.openenv.listen", lambda *_: SimpleNamespace(getsockname=lambda: (host, 0)))
+        patch.setattr("uvicorn.Server.run", lambda server, _: apps.append(server.config.app))
+        assert cli("openenv", "--host", host, "--allow-host", "proxy.test").status == 0
+    with ice.serving(apps[0]) as address:
+        assert httpx2.post(f"{address}/reset", headers=headers, trust_env=False).status_code == status
+        if "Host" not in headers:
+            with (
+                nullcontext() if status == 200 else pytest.raises(InvalidStatus, match="403"),
+                connect(address.replace("http", "ws") + "/ws", origin=headers.get("Origin"), proxy=None),
+            ):
+                pass
 
 
 def test_a_busy_port_is_named(cli):

@@ -5,6 +5,7 @@ import pytest
 from maze_mcp import make_level
 from maze_mcp.server.stored_episode import StoredEpisode
 from maze_mcp.store import Store
+from tests.support.servers import CORRIDOR, CORRIDOR_CELLS
 
 
 @pytest.fixture
@@ -55,3 +56,15 @@ def test_pruning_deletes_only_what_is_named(cli, handles):
 def test_render_draws_a_stored_episode(cli, handles, tmp_path):
     assert cli("render", handles[1], "--output", "episode.png").status == 0
     assert (tmp_path / "episode.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_showing_counts_a_chats_repeats_and_measures_its_path(cli):
+    with Store() as store:
+        played = StoredEpisode.resume(store, store.create(make_level(maze=CORRIDOR)), "stdio")
+        for x, y in (*CORRIDOR_CELLS[:3], *CORRIDOR_CELLS[:2]):
+            played.act({"x": x, "y": y})
+            played.note_look("GetEpisode", {}, "{}")
+        played.answer("S2 E1")
+    hidden, shown = (cli("episodes", "show", played.handle, "--json", *flags).json for flags in ([], ["--reveal"]))
+    assert (hidden["steps"], hidden["repeats"], hidden["measures"]) == (5, 2, None)
+    assert (shown["measures"]["path_share"], shown["measures"]["optimal_length"]) == (0.5, 6)

@@ -5,19 +5,24 @@ import os
 import subprocess
 from pathlib import Path
 
+from maze_mcp.store import Store
 from runner.datasets import load_dataset
 from tests.support.needs import tool
 from tests.support.simulator import Replies, call, simulator
 
 
-def evaluate(sim, *arguments):
-    """Each task's samples, by the task's name."""
+def inspect(sim, *arguments):
     home = {name: str(Path("home").absolute()) for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME")}
     environment = os.environ | home | {"ANTHROPIC_API_KEY": "dummy-key", "ANTHROPIC_BASE_URL": sim.url}
-    command = [tool("inspect/bin/inspect"), "eval", *arguments, "--model", "anthropic/claude-haiku-4-5"]
-    command += ["--log-format", "json", "--log-dir", "logs", "--display", "none", "--max-retries", "0"]
+    command = [tool("inspect/bin/inspect"), *arguments, "--display", "none"]
     ran = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", timeout=300)
     assert ran.returncode == 0, ran.stdout + ran.stderr
+
+
+def evaluate(sim, *arguments):
+    """Each task's samples, by the task's name."""
+    logging = ("--log-format", "json", "--log-dir", "logs")
+    inspect(sim, "eval", *arguments, "--model", "anthropic/claude-haiku-4-5", "--max-retries", "0", *logging)
     logs = [json.loads(path.read_text(encoding="utf-8")) for path in Path("logs").glob("*.json")]
     assert [log.get("error") for log in logs] == [None] * len(logs)
     return {log["eval"]["task"]: log["samples"] for log in logs}
@@ -43,3 +48,10 @@ def test_only_the_first_answer_scores_under_another_solver_too():
     with simulator(Replies(call("ValidateSolution", answer="U99"), f"I solved it: {right}")) as sim:
         (sample,) = evaluate(sim, "maze_mcp/tokens", "--limit", "1", "--solver", "generate")["maze_mcp/tokens"]
     assert (score(sample)["value"], score(sample)["metadata"]["reason"]) == ("I", "hit_wall")
+    with Store() as store:
+        (record,) = store.episodes()
+        assert record.runner and store.delete(record)
+    (log,) = Path("logs").glob("*.json")
+    inspect(sim, "score", log, "--scorer", "maze_mcp/judge", "--action", "overwrite", "--overwrite")
+    (again,) = json.loads(log.read_text(encoding="utf-8"))["samples"]
+    assert score(again)["metadata"] == score(sample)["metadata"]

@@ -1,0 +1,56 @@
+"""What the server's two process-wide settings are worth: each is turned off in every other run.
+
+python -m tests.speed.tricks
+"""
+
+import asyncio
+import json
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from tests.speed.load import beside_a_big_maze
+from tests.support.servers import COMMAND, stdio_server
+
+
+def without(setting):
+    module = setting.partition(".")[0]
+    code = f"import {module}; {setting} = lambda *_: None; from maze_mcp.server.main import main; main()"
+    return [sys.executable, "-c", code]
+
+
+def exit_cpu_ms(command, store):
+    def of_children():
+        return sum(psutil.Process().cpu_times()[2:4])
+
+    with stdio_server("--store", store, command=command) as server:
+        server.request("tools/list")
+        before = of_children() + sum(psutil.Process(server.process.pid).cpu_times()[:2])
+        server.process.stdin.close()
+        server.process.wait()
+        return (of_children() - before) * 1000
+
+
+def move_ms(command, store):
+    return asyncio.run(beside_a_big_maze(store, command))["beside"]["median_ms"]
+
+
+def compared(figure, setting, store, pairs):
+    runs = [(figure(COMMAND, store), figure(without(setting), store)) for _ in range(pairs)]
+    return dict(zip(("with", "without"), (round(median(side), 1) for side in zip(*runs, strict=True)), strict=True))
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as folder:
+        store = Path(folder) / "store.db"
+        return {
+            "exit_cpu_ms": compared(exit_cpu_ms, "gc.freeze", store, 5),
+            "move_beside_a_big_maze_ms": compared(move_ms, "sys.setswitchinterval", store, 3),
+        }
+
+
+if __name__ == "__main__":
+    json.dump(measure(), sys.stdout, indent=2)
