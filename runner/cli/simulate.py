@@ -6,8 +6,11 @@ from typing import Annotated
 
 import typer
 
+from runner.baselines import scripted_model
 from runner.cli.options import Port
 from runner.cli.output import say, show
+from runner.simulator.options import SimulatorOptions
+from runner.simulator.server import serve
 
 
 def simulate(
@@ -36,11 +39,6 @@ def simulate(
     latency: Annotated[float, typer.Option(min=0, max=3600, help="Seconds before each reply.")] = 0.0,
 ) -> None:
     """Serve a script as a strict Messages and Chat Completions API, to test an agent for free."""
-    from runner.baselines import scripted_model
-    from runner.models.base import ModelOptions
-    from runner.simulator.options import SimulatorOptions
-    from runner.simulator.server import serve
-
     options = SimulatorOptions(
         context_window=context_window,
         api_key=api_key,
@@ -52,7 +50,7 @@ def simulate(
         retry_after=retry_after,
         latency=latency,
     )
-    script = scripted_model(player.removeprefix("scripted/"), ModelOptions(), calls_per_turn=parallel_calls)
+    script = scripted_model(player.removeprefix("scripted/"), calls_per_turn=parallel_calls)
     with serve(script, options, port) as simulator, suppress(KeyboardInterrupt):
         show(simulator.url)
         say(f"{script.name} answers, a script and not a model, with a window of {context_window:,} tokens.")

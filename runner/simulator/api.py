@@ -11,8 +11,8 @@ from runner.simulator.generation import Generation, generate
 from runner.simulator.options import SimulatorOptions
 from runner.simulator.refusals import Refused
 from runner.simulator.transcript import Reader, ReadTurn, Transcript
+from runner.wire import Json
 
-Json = dict[str, Any]
 Headers = Mapping[str, str]
 """With names in lower case."""
 Play = Callable[[Request], Reply]

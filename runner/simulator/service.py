@@ -10,13 +10,14 @@ from pydantic_core import from_json
 
 from runner.messages import Usage
 from runner.models.base import ContextOverflow, ModelError
-from runner.simulator.api import Answer, Api, Headers, Json, Play
+from runner.simulator.api import Answer, Api, Headers, Play
 from runner.simulator.chat.endpoint import ChatApi
 from runner.simulator.faults import DROP, MID_STREAM, STREAM_DROP, STREAM_ERROR, FaultPlan
 from runner.simulator.messages.endpoint import MessagesApi
 from runner.simulator.options import SimulatorOptions
 from runner.simulator.refusals import Refused
 from runner.simulator.tokens import as_json
+from runner.wire import Json
 
 COUNTS_PATH = "/simulator/counts"
 LISTED_MODEL = "simulator"

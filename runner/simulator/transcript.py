@@ -1,16 +1,13 @@
 """A request's conversation, read and counted. A message that an earlier request held is not read again."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Any
 
 from runner.messages import Message, ToolSpec
 from runner.simulator.tokens import MESSAGE_OVERHEAD
-
-_REMEMBERED_CONVERSATIONS = 64
-_REREAD_MESSAGES = 6  # Clients move their cache breakpoints, so a conversation's last few messages change.
+from runner.wire.requests.recent import RecentConversations
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,29 +82,12 @@ ReadTurn = Callable[[Any, Transcript], Turn]
 class Reader:
     def __init__(self, read_turn: ReadTurn) -> None:
         self._read_turn = read_turn
-        self._recent: deque[Transcript] = deque(maxlen=_REMEMBERED_CONVERSATIONS)
+        self._recent = RecentConversations[Turn]()
 
     def read(self, head: Head, raw: list[Any]) -> Transcript:
-        transcript = Transcript(head, raw, self._known_turns(head, raw))
+        key = head.prefixes[-1].digest
+        transcript = Transcript(head, raw, self._recent.known_start(key, raw))
         for message in raw[len(transcript.turns) :]:
             transcript.turns.append(self._read_turn(message, transcript))
-        self._recent.append(transcript)
+        self._recent.keep(key, raw, transcript.turns)
         return transcript
-
-    def _known_turns(self, head: Head, raw: list[Any]) -> list[Turn]:
-        best: list[Turn] = []
-        for age, earlier in enumerate(reversed(self._recent)):
-            if earlier.head.prefixes[-1].digest != head.prefixes[-1].digest:
-                continue
-            shared = _shared_length(earlier.raw, raw)
-            if shared > len(best):
-                best = earlier.turns[:shared]
-            if shared > 1 and shared >= max(len(earlier.raw), len(raw)) - _REREAD_MESSAGES:
-                del self._recent[-1 - age]  # This request is its continuation, and takes its place.
-                break
-        return best
-
-
-def _shared_length(earlier: Sequence[Any], later: Sequence[Any]) -> int:
-    pairs = enumerate(zip(earlier, later, strict=False))
-    return next((index for index, (old, new) in pairs if old != new), min(len(earlier), len(later)))

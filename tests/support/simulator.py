@@ -1,18 +1,15 @@
 """The strict API on a loopback thread, and a player that says what a test tells it to."""
 
+from runner.baselines import scripted_model
 from runner.messages import Message, Reply, Text, ToolCall
-from runner.models.base import Model, ModelOptions
+from runner.models.base import Model
 from runner.simulator.options import SimulatorOptions
 from runner.simulator.server import serve
 
 
 def simulator(player=None, **options):
     """`with simulator(context_window=5000) as sim:` gives `sim.url`, `sim.counts` and `sim.last_body`."""
-    if player is None:
-        from runner.baselines import scripted_model
-
-        player = scripted_model("dfs", ModelOptions())
-    return serve(player, SimulatorOptions(**options))
+    return serve(player or scripted_model("dfs"), SimulatorOptions(**options))
 
 
 def call(name, **arguments):

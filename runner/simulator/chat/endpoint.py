@@ -3,11 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from runner.simulator.api import Answer, Api, Headers, Json, Play
+from runner.simulator.api import Answer, Api, Headers, Play
 from runner.simulator.chat.reading import read_prompt, read_request, read_turn
 from runner.simulator.chat.writing import CompletionWriter, event
 from runner.simulator.options import MAX_OUTPUT_TOKENS, SimulatorOptions
 from runner.simulator.refusals import Refused
+from runner.wire import Json
 
 _CODES = {401: "invalid_api_key", 429: "rate_limit_exceeded"}
 

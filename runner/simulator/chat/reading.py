@@ -1,14 +1,14 @@
 """Reads a Chat Completions request, and refuses what OpenAI or a strict compatible server refuses."""
 
-import json
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from runner.messages import Block, Message, Text, ToolCall, ToolResult, ToolSpec
+from runner.messages import ToolSpec
 from runner.simulator.refusals import Refused, Strict, parse
 from runner.simulator.tokens import ATTACHMENT_TOKENS, RESULT_OVERHEAD, as_json, call_tokens, count
 from runner.simulator.transcript import Head, Prefix, Reader, Transcript, Turn
+from runner.wire.requests.chat import read_message
 
 _IGNORED_NAMES = """
     audio frequency_penalty function_call functions logit_bias logprobs metadata modalities moderation n
@@ -28,7 +28,7 @@ class Function(Strict):
     strict: bool | None = None
 
 
-class Tool(Strict):
+class FunctionTool(Strict):
     type: Literal["function"]
     function: Function
 
@@ -36,7 +36,7 @@ class Tool(Strict):
 class Completion(Strict, extra="allow"):
     model: Annotated[str, Field(min_length=1)]
     messages: Annotated[list[Any], Field(min_length=1)]
-    tools: Annotated[list[Tool], Field(min_length=1)] | None = None
+    tools: Annotated[list[FunctionTool], Field(min_length=1)] | None = None
     tool_choice: Any = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     max_completion_tokens: Annotated[int, Field(ge=1)] | None = None
@@ -114,7 +114,7 @@ def read_turn(raw: Any, before: Transcript) -> Turn:
     if shape.content is None and not (shape.role == "assistant" and shape.tool_calls):
         raise Refused("Invalid value for 'content': expected a string, got null.", param=f"{where}.content")
     waiting = before.turns[-1].open_calls if before.turns else ()
-    blocks: list[Block]
+    message = read_message(raw)
     if shape.role == "tool":
         if shape.tool_call_id is None or shape.tool_call_id not in waiting:
             raise Refused(
@@ -122,25 +122,14 @@ def read_turn(raw: Any, before: Transcript) -> Turn:
                 "'tool_calls'.",
                 param=f"{where}.role",
             )
-        blocks = [ToolResult(shape.tool_call_id, shape.text)]
         waiting = tuple(call for call in waiting if call != shape.tool_call_id)
     else:
         _require_answered(waiting)
-        calls = [_read_call(call, where) for call in shape.tool_calls or ()]
-        blocks = [Text(shape.text), *calls] if shape.text else [*calls]
-        waiting = tuple(call.id for call in calls)
-    message = Message("assistant" if shape.role == "assistant" else "user", tuple(blocks))
-    return Turn(message, (before.end.begin_message(shape.role).extended(repr(blocks), shape.tokens),), waiting)
-
-
-def _read_call(call: Call, where: str) -> ToolCall:
-    try:
-        arguments = json.loads(call.function.arguments)
-    except (ValueError, RecursionError):
-        arguments = None
-    if not isinstance(arguments, dict):
-        raise Refused(f"{where}.tool_calls: the arguments of {call.id} are not a JSON object", param=where)
-    return ToolCall(call.id, call.function.name, arguments)
+        if broken := [call.id for call in message.calls if call.unreadable is not None]:
+            raise Refused(f"{where}.tool_calls: the arguments of {broken[0]} are not a JSON object", param=where)
+        waiting = tuple(call.id for call in message.calls)
+    prefix = before.end.begin_message(shape.role).extended(repr(message.blocks), shape.tokens)
+    return Turn(message, (prefix,), waiting)
 
 
 def _require_answered(waiting: tuple[str, ...]) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from runner.messages import Usage
-from runner.simulator.api import Json
 from runner.simulator.generation import Generation, Piece
 from runner.simulator.tokens import as_json
+from runner.wire import Json
 
 _FINISH_REASONS = {
     "tool_use": "tool_calls",

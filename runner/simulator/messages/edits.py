@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from runner.simulator.api import Headers, Json
+from runner.simulator.api import Headers
 from runner.simulator.messages import shapes
 from runner.simulator.messages.rules import require_beta
 from runner.simulator.refusals import Refused, Strict, parse
 from runner.simulator.tokens import RESULT_OVERHEAD, count
 from runner.simulator.transcript import Reader, Transcript
+from runner.wire import Json
 
 CLEARED = "[cleared]"
 SUMMARY_REQUEST = "Write a summary of this conversation from which you could go on."
@@ -27,7 +28,7 @@ class ToolUses(Strict):
     value: Annotated[int, Field(ge=0)]
 
 
-class Clear(Strict):
+class ClearEdit(Strict):
     type: Literal["clear_tool_uses_20250919"]
     trigger: Annotated[Tokens | ToolUses, Field(discriminator="type")] = Tokens(type="input_tokens", value=100_000)
     keep: ToolUses = ToolUses(type="tool_uses", value=3)
@@ -36,7 +37,7 @@ class Clear(Strict):
     clear_tool_inputs: Literal[False] | None = None
 
 
-class Compact(Strict):
+class CompactEdit(Strict):
     type: Literal["compact_20260112"]
     trigger: Tokens | None = None
     instructions: str | None = None
@@ -49,8 +50,8 @@ class Compact(Strict):
 
 @dataclass
 class Edits:
-    clear: Clear | None = None
-    compact: Compact | None = None
+    clear: ClearEdit | None = None
+    compact: CompactEdit | None = None
 
 
 def read_edits(prompt: shapes.Prompt, headers: Headers) -> Edits:
@@ -59,12 +60,12 @@ def read_edits(prompt: shapes.Prompt, headers: Headers) -> Edits:
         where = f"context_management.edits.{index}"
         if raw.get("type") == "compact_20260112":
             require_beta(headers, "compact-2026-01-12", where)
-            edits.compact = parse(Compact, raw, where)
+            edits.compact = parse(CompactEdit, raw, where)
             if edits.compact.threshold < LEAST_COMPACTION_TRIGGER:
                 raise Refused(f"{where}.trigger.value: must be at least {LEAST_COMPACTION_TRIGGER}")
         else:
             require_beta(headers, "context-management-2025-06-27", where)
-            edits.clear = parse(Clear, raw, where)
+            edits.clear = parse(ClearEdit, raw, where)
     return edits
 
 
@@ -86,7 +87,7 @@ def user_says(content: str | Json) -> Json:
     return {"role": "user", "content": content if isinstance(content, str) else [content]}
 
 
-def with_results_cleared(transcript: Transcript, edit: Clear, reader: Reader) -> tuple[Transcript, list[Json]]:
+def with_results_cleared(transcript: Transcript, edit: ClearEdit, reader: Reader) -> tuple[Transcript, list[Json]]:
     """The edited conversation, and the report of what was done to it."""
     places = _results_to_clear(transcript, edit)
     if not places:
@@ -101,7 +102,7 @@ def with_results_cleared(transcript: Transcript, edit: Clear, reader: Reader) ->
     return edited, [{"type": edit.type, "cleared_tool_uses": len(places), "cleared_input_tokens": saved}]
 
 
-def _results_to_clear(transcript: Transcript, edit: Clear) -> list[tuple[int, int]]:
+def _results_to_clear(transcript: Transcript, edit: ClearEdit) -> list[tuple[int, int]]:
     """Replays the conversation's growth, so that the edited prefix, and its cache, hold until the next trigger."""
     excluded = {
         call.id

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from runner.messages import Usage
-from runner.simulator.api import Answer, Api, Headers, Json, Play
+from runner.simulator.api import Answer, Api, Headers, Play
 from runner.simulator.messages import shapes
 from runner.simulator.messages.edits import (
     SUMMARY_REQUEST,
-    Compact,
+    CompactEdit,
     Edits,
     read_edits,
     since_compaction,
@@ -21,6 +21,7 @@ from runner.simulator.messages.writing import ReplyWriter, event
 from runner.simulator.options import MAX_OUTPUT_TOKENS, SimulatorOptions
 from runner.simulator.refusals import Refused, parse
 from runner.simulator.transcript import Transcript
+from runner.wire import Json
 
 _ERROR_TYPES = {
     401: "authentication_error",
@@ -68,7 +69,9 @@ class MessagesApi(Api):
         transcript = since_compaction(sent, edits, self.reader)
         return with_results_cleared(transcript, edits.clear, self.reader) if edits.clear else (transcript, None)
 
-    def _compact(self, transcript: Transcript, edit: Compact, request: shapes.Create, reply: ReplyWriter) -> Transcript:
+    def _compact(
+        self, transcript: Transcript, edit: CompactEdit, request: shapes.Create, reply: ReplyWriter
+    ) -> Transcript:
         """Has the player sum up, notes that in the reply, and gives the conversation to go on with."""
         asking = self.reader.read(transcript.head, [*transcript.raw, user_says(edit.instructions or SUMMARY_REQUEST)])
         asking = self.fitted(asking, 0)

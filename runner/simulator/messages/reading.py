@@ -3,12 +3,13 @@
 import json
 from typing import Any
 
-from runner.messages import Block, Message, Text, ToolCall, ToolResult, ToolSpec
+from runner.messages import Message, ToolResult, ToolSpec
 from runner.simulator.messages import shapes
 from runner.simulator.messages.signatures import signed_binding
 from runner.simulator.refusals import Refused, parse
 from runner.simulator.tokens import ATTACHMENT_TOKENS, RESULT_OVERHEAD, as_json, call_tokens, count
 from runner.simulator.transcript import Head, Prefix, Transcript, Turn
+from runner.wire.requests.messages import read_message
 
 THINKING = ("thinking", "redacted_thinking")
 Kinds = dict[str, type[shapes.Block]]
@@ -48,18 +49,16 @@ def read_turn(raw: Any, before: Transcript) -> Turn:
     if blocks and blocks[-1].type in THINKING:
         raise Refused(f"messages.{index}: The final block in an assistant message cannot be `thinking`.")
     prefix = before.end.begin_message(shape.role)
-    prefixes, seen, stale = [], [], []
+    prefixes, stale = [], []
     for place, block in enumerate(blocks):
         where = f"messages.{index}.content.{place}"
         if block.type in THINKING and _binding_of(block, where) not in (b"", prefix.binding):
             stale.append(place)
-        shown, tokens = _read_block(block, where)
         content = json.dumps(block.model_dump(exclude={"cache_control"}), sort_keys=True)
         ttl = block.ttl if isinstance(block, shapes.Cacheable) else None
-        prefix = prefix.extended(content, tokens, ttl=ttl, thinking=block.type in THINKING)
+        prefix = prefix.extended(content, _tokens(block, where), ttl=ttl, thinking=block.type in THINKING)
         prefixes.append(prefix)
-        seen += [shown] if shown else []
-    message = Message("assistant" if shape.role == "assistant" else "user", tuple(seen))
+    message = read_message(raw)
     call_ids = tuple(call.id for call in message.calls)
     return Turn(message, tuple(prefixes) or (prefix,), _open_calls(message, before) + call_ids, call_ids, tuple(stale))
 
@@ -89,29 +88,23 @@ def _blocks(content: Any, allowed: Kinds, where: str) -> list[shapes.Block]:
     return blocks
 
 
-def _read_block(block: shapes.Block, where: str) -> tuple[Block | None, int]:
-    """What the player sees of the block, and its tokens."""
+def _tokens(block: shapes.Block, where: str) -> int:
     match block:
         case shapes.TextBlock():
-            return Text(block.text), count(block.text)
+            return count(block.text)
         case shapes.ToolUseBlock():
-            return ToolCall(block.id, block.name, block.input), call_tokens(block.name, as_json(block.input))
+            return call_tokens(block.name, as_json(block.input))
         case shapes.ToolResultBlock():
-            return _read_result(block, where)
+            blank = isinstance(block.content, str) and not block.content.strip()
+            parts = _blocks([] if blank else block.content, _IN_RESULTS, where)
+            if block.is_error and not parts:
+                raise Refused(f"{where}.tool_result: content cannot be empty if `is_error` is true")
+            return RESULT_OVERHEAD + sum(_tokens(part, where) for part in parts)
         case shapes.ThinkingBlock():
-            return None, count(block.thinking)
+            return count(block.thinking)
         case shapes.CompactionBlock():
-            return None, count(block.content or "")
-    return None, ATTACHMENT_TOKENS
-
-
-def _read_result(block: shapes.ToolResultBlock, where: str) -> tuple[ToolResult, int]:
-    blank = isinstance(block.content, str) and not block.content.strip()
-    parts = [_read_block(part, where) for part in _blocks([] if blank else block.content, _IN_RESULTS, where)]
-    if block.is_error and not parts:
-        raise Refused(f"{where}.tool_result: content cannot be empty if `is_error` is true")
-    text = "\n".join(shown.text for shown, _ in parts if isinstance(shown, Text))
-    return ToolResult(block.tool_use_id, text, block.is_error), RESULT_OVERHEAD + sum(tokens for _, tokens in parts)
+            return count(block.content or "")
+    return ATTACHMENT_TOKENS
 
 
 def _binding_of(block: shapes.Block, where: str) -> bytes:

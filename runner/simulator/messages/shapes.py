@@ -79,7 +79,7 @@ class InputSchema(Strict, extra="allow"):
     type: Literal["object"]
 
 
-class Tool(Cacheable):
+class ToolShape(Cacheable):
     type: Literal["custom"] = "custom"
     name: ToolName
     description: str = ""
@@ -116,7 +116,7 @@ class Prompt(Strict):
     model: Annotated[str, Field(min_length=1)]
     messages: Annotated[list[Any], Field(min_length=1, max_length=100_000)]
     system: Any = ""
-    tools: list[Tool] = Field(default_factory=list)
+    tools: list[ToolShape] = Field(default_factory=list)
     tool_choice: ToolChoice | None = None
     thinking: Thinking | None = None
     cache_control: CacheControl | None = None

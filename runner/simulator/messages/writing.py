@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pydantic_core import from_json
 
 from runner.messages import Usage
-from runner.simulator.api import Json
 from runner.simulator.generation import Piece
 from runner.simulator.messages.signatures import sign
 from runner.simulator.tokens import as_json
+from runner.wire import Json
 
 _DELTAS = {"thinking": ("thinking_delta", "thinking"), "text": ("text_delta", "text")}
 

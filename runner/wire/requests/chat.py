@@ -1,0 +1,26 @@
+"""A request of OpenAI's Chat Completions API."""
+
+from runner.messages import Message, ProviderBlock, ToolResult, ToolSpec
+from runner.wire import Json
+from runner.wire.requests.parts import split_instructions, text_blocks, text_of, tool_specs, written_call
+
+_REASONING = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
+
+
+def split_prompt(body: Json) -> tuple[str, list[Json]]:
+    return split_instructions(body["messages"])
+
+
+def read_tools(body: Json) -> tuple[ToolSpec, ...]:
+    return tool_specs((tool.get("function") or tool for tool in body.get("tools") or ()), "parameters")
+
+
+def read_message(raw: Json) -> Message:
+    if raw["role"] == "tool":
+        return Message("user", (ToolResult(str(raw.get("tool_call_id")), text_of(raw.get("content"))),))
+    texts = text_blocks(raw.get("content"))
+    if raw["role"] != "assistant":
+        return Message("user", tuple(texts))
+    reasoning = {key: raw[key] for key in _REASONING if raw.get(key)}
+    calls = (written_call(call.get("id"), call["function"]) for call in raw.get("tool_calls") or ())
+    return Message("assistant", (*([ProviderBlock("chat", reasoning)] if reasoning else ()), *texts, *calls))
