@@ -11,23 +11,22 @@ from runner.baselines.reading import Reading, find_tool
 from runner.messages import Message, Request, ToolSpec
 
 PLAY_TOOL = ExploreLevel.play_tool
-JUDGE_TOOL = "ValidateSolution"
 
 
 def move(request: Request, reading: Reading, tool: ToolSpec, at_random: bool, most_calls: int) -> Message:
     known_map = reading.known_map
     just_called = {call.name for call in reading.last_calls}
     if known_map.exit:
-        return _report(request, reading, just_called)
+        return _report(request, reading)
     if tool.name in just_called and not reading.understood:
         return reading.say(f"I stop here: {tool.name} did not tell me the neighbours of the cell.")
     starter = find_tool(request, ExploreLevel.start_tool)
     if starter and starter.name not in just_called and not reading.episode and not known_map.came_from:
-        return reading.call(starter.name, {})
+        return reading.call(starter, {})
     cells = _wander(known_map, Random(reading.digest)) if at_random else _deepest(known_map, most_calls)
     if not cells:
         return reading.say("I have tried each open cell, and none is the exit.")
-    return reading.call(tool.name, *({"x": x, "y": y, **_handle(reading, tool)} for x, y in cells))
+    return reading.call(tool, *({"x": x, "y": y} for x, y in cells))
 
 
 def _deepest(known_map: KnownMap, count: int) -> list[Cell]:
@@ -42,17 +41,9 @@ def _wander(known_map: KnownMap, rng: Random) -> list[Cell]:
     return [ways[int(rng.random() * len(ways))]] if ways else _deepest(known_map, 1)
 
 
-def _report(request: Request, reading: Reading, just_called: set[str]) -> Message:
+def _report(request: Request, reading: Reading) -> Message:
     way = reading.known_map.way_out()
     if way is None:
         return reading.say("I have seen the exit, but no longer know how to get there from the entry.")
     answer = f"```solution\n{moves_along(way)}\n```"
-    judge = find_tool(request, JUDGE_TOOL)
-    if judge and judge.name not in just_called:
-        return reading.call(judge.name, {"answer": answer, **_handle(reading, judge)})
-    return reading.say(f"I have seen the exit.\n\n{answer}")
-
-
-def _handle(reading: Reading, tool: ToolSpec) -> dict[str, str]:
-    wanted = reading.episode and "episode" in tool.schema.get("properties", {})
-    return {"episode": str(reading.episode)} if wanted else {}
+    return reading.submit(request, answer) or reading.say(f"I have seen the exit.\n\n{answer}")

@@ -10,6 +10,7 @@ from maze_mcp.games.ice.board import DIRECTIONS, Board
 from maze_mcp.games.ice.level import IceLevel
 from maze_mcp.games.ice.reading import last_board
 from maze_mcp.games.ice.solver import TooBig, shortest_path
+from runner.baselines.reading import find_tool
 from runner.messages import Message, Request, Text, ToolCall, ToolResult
 
 
@@ -21,11 +22,12 @@ class _Sight:
     """The observation, where the board came in one."""
 
 
-def optimal_move(request: Request) -> Message:
+def optimal_move(request: Request) -> Message | None:
+    """None where no board is in sight."""
     return _move(request, _best_direction)
 
 
-def random_move(request: Request) -> Message:
+def random_move(request: Request) -> Message | None:
     return _move(request, _any_direction)
 
 
@@ -42,19 +44,19 @@ def _best_direction(sight: _Sight) -> int | None:
     return path[0] if path else None
 
 
-def _move(request: Request, choose: Callable[[_Sight], int | None]) -> Message:
+def _move(request: Request, choose: Callable[[_Sight], int | None]) -> Message | None:
     sight = next(_sights(request), None)
     if sight is None:
-        return _say("I see no board.")
+        return None
     if sight.fields.get("done"):
         return _say("The episode is over.")
     direction = choose(sight)
     if direction is None:
         return _say("I find no solution from here.")
-    if not any(tool.name == IceLevel.play_tool for tool in request.tools):
+    if not (tool := find_tool(request, IceLevel.play_tool)):
         return _say(f"Direction: {DIRECTIONS[direction]}")
     call_id = f"slide_{sight.fields.get('step_count', 0) + 1}_{len(request.messages)}"
-    return Message("assistant", (ToolCall(call_id, IceLevel.play_tool, {"direction": DIRECTIONS[direction]}),))
+    return Message("assistant", (ToolCall(call_id, tool.name, {"direction": DIRECTIONS[direction]}),))
 
 
 def _say(text: str) -> Message:

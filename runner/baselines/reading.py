@@ -1,24 +1,28 @@
 """What a script makes of a conversation. A reading depends on the messages alone; keeping it only saves time."""
 
-import json
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import blake2b
+from operator import itemgetter
 from threading import Lock
 from typing import Any
 
-from maze_mcp.grid import COMPASS, Cell
-from runner.baselines.known_map import KnownMap
-from runner.baselines.memo import is_memo, read_memo, write_memo
-from runner.context import wording
+from maze_mcp.games.explore import ExploreLevel
+from maze_mcp.games.ice import IceLevel
+from maze_mcp.grid import Cell
+from runner.baselines.known_map import KnownMap, Memo
+from runner.baselines.memo import memos_in, write_memo
+from runner.baselines.replies import Sight, plain, replies_in
 from runner.messages import Message, Request, Text, ToolCall, ToolResult, ToolSpec
 
+JUDGE_TOOL = "ValidateSolution"
+_PARAMETERS = {ExploreLevel.play_tool: {"x", "y"}, IceLevel.play_tool: {"direction"}, JUDGE_TOOL: {"answer"}}
 _REMEMBERED_CONVERSATIONS = 128
 _ENTRY = re.compile(r'entry(?: is| at|"?:)?\s*(?:\(|\{\s*"x":)\s*(\d{1,9}),\s*(?:"y":\s*)?(\d{1,9})', re.IGNORECASE)
 _EPISODE = re.compile(r'"episode":\s*"([^"]+)"')
-_SUMMARY = re.compile(r"summar", re.IGNORECASE)
+_VERDICT = re.compile(r'"valid":\s*(?:true|false)', re.IGNORECASE)
 
 
 class Reading:
@@ -33,6 +37,9 @@ class Reading:
         self.last_calls: list[ToolCall] = []
         self.understood = False
         """Whether any reply to `last_calls` told of a cell."""
+        self.judged = False
+        """Whether a verdict is in sight."""
+        self._asked: dict[str, Cell] = {}
         self._read_text(system)
 
     def is_start_of(self, request: Request) -> bool:
@@ -52,14 +59,15 @@ class Reading:
     def memory(self) -> str:
         if not self.known_map.came_from:
             return "There is nothing to remember: the task and the last reply show all that I know."
-        return write_memo(self.known_map)
+        return write_memo(self.known_map) + (f'\n"episode": "{self.episode}"' if self.episode else "")
 
     def say(self, text: str) -> Message:
         return Message("assistant", (Text(text),))
 
-    def call(self, tool: str, *each_arguments: dict[str, Any]) -> Message:
+    def call(self, tool: ToolSpec, *each_arguments: dict[str, Any]) -> Message:
         stem = f"call_{self.digest.hex()}"
-        calls = (ToolCall(f"{stem}_{place}", tool, arguments) for place, arguments in enumerate(each_arguments))
+        handle = {"episode": self.episode} if self.episode and "episode" in tool.schema.get("properties", {}) else {}
+        calls = (ToolCall(f"{stem}_{place}", tool.name, given | handle) for place, given in enumerate(each_arguments))
         return Message("assistant", tuple(calls))
 
     def _read(self, message: Message) -> None:
@@ -69,23 +77,51 @@ class Reading:
         for block in message.blocks:
             if isinstance(block, ToolCall):
                 self._stir(block.id)
-            elif isinstance(block, Text | ToolResult):
+                self._read_call(block)
+            elif isinstance(block, Text):
                 self._stir(block.text)
-                if isinstance(block, ToolResult) and (reply := _read_reply(block.text)):
-                    self.known_map.see(*reply)
+                self._read_text(block.text)
+            elif isinstance(block, ToolResult):
+                self._stir(block.text)
+                cell = self._asked.pop(block.call_id, None)
+                if self._read_text(block.text):
                     self.understood = True
-                elif message.role == "user":
-                    self._read_text(block.text)
+                elif cell and not block.is_error:
+                    self.known_map.pass_through(cell, alone=len(self.last_calls) == 1)
+
+    def _read_call(self, call: ToolCall) -> None:
+        match call.arguments:
+            case {"x": int(x), "y": int(y)}:
+                self._asked[call.id] = x, y
+            case _:
+                self._read_text("\n".join(map(str, call.arguments.values())))
+
+    def submit(self, request: Request, answer: str) -> Message | None:
+        """The call that hands an answer in, where the agent offers one and it has not been made."""
+        judge = find_tool(request, JUDGE_TOOL)
+        if not judge or self.judged or any(call.name == judge.name for call in self.last_calls):
+            return None
+        return self.call(judge, {"answer": answer})
 
     def _stir(self, text: str) -> None:
         self.digest = blake2b(self.digest + text.encode(errors="replace"), digest_size=8).digest()
 
-    def _read_text(self, text: str) -> None:
+    def _read_text(self, text: str) -> bool:
+        """Whether it told of a cell."""
+        text = plain(text)
         if entry := _ENTRY.search(text):
             self.known_map.entry = (int(entry[1]), int(entry[2]))
         if episode := _EPISODE.search(text):
             self.episode = episode[1]
-        read_memo(text, self.known_map)
+        self.judged |= bool(_VERDICT.search(text))
+        replies = replies_in(text)
+        facts: list[tuple[int, Sight | Memo]] = [*replies, *memos_in(text)]
+        for _, fact in sorted(facts, key=itemgetter(0)):
+            if isinstance(fact, Memo):
+                self.known_map.recall(fact)
+            else:
+                self.known_map.see(*fact)
+        return bool(replies)
 
 
 class Readings:
@@ -115,38 +151,9 @@ class Readings:
                 self._recent.remove(known)
 
 
-def _read_reply(text: str) -> tuple[Cell, dict[Cell, str]] | None:
-    """A GetNeighbours reply, full or brief: its cell, and the status of those around it."""
-    try:
-        fields = json.loads(text)
-        if "neighbours" in fields:
-            around = {(int(side["x"]), int(side["y"])): side["status"] for side in fields["neighbours"].values()}
-            return (int(fields["position"]["x"]), int(fields["position"]["y"])), around
-        x, y = int(fields["x"]), int(fields["y"])
-        steps = ((COMPASS[side], status) for status in ("path", "exit") for side in fields.get(status, "").split())
-        return (x, y), {(x + dx, y + dy): status for (dx, dy), status in steps}
-    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
-        return None
-
-
 def find_tool(request: Request, name: str | None) -> ToolSpec | None:
-    """Agents rename tools: `mcp__maze__GetNeighbours` and `get_neighbours` are both GetNeighbours."""
-    wanted = str(name).lower()
-    return next((tool for tool in request.tools if re.sub("[_-]", "", tool.name).lower().endswith(wanted)), None)
-
-
-def wants_summary(request: Request) -> bool:
-    """Anyone's agent may ask, in its own words."""
-    asked = _last_words(request)
-    if wording.SUMMARY_REQUEST in asked:
-        return True
-    has_played = len(request.messages) > 1 and any(message.results for message in reversed(request.messages))
-    return bool(_SUMMARY.search(asked)) and has_played and wording.SUMMARY_HEADING not in asked and not is_memo(asked)
-
-
-def wants_notes(request: Request) -> bool:
-    return wording.NOTES_WARNING in _last_words(request)
-
-
-def _last_words(request: Request) -> str:
-    return request.messages[-1].text if request.messages and request.messages[-1].role == "user" else ""
+    """Agents rename tools: `mcp__maze__get_neighbours` is GetNeighbours, and failing that, so is one with x and y."""
+    wanted, parameters = str(name).lower(), _PARAMETERS.get(str(name))
+    named = (tool for tool in request.tools if wanted in re.sub("[_-]", "", tool.name).lower())
+    alike = (tool for tool in request.tools if parameters and parameters <= set(tool.schema.get("properties") or ()))
+    return next(named, None) or next(alike, None)

@@ -9,6 +9,7 @@ import typer
 from runner.baselines import scripted_model
 from runner.cli.options import Port
 from runner.cli.output import say, show
+from runner.simulator.faults import NAMES
 from runner.simulator.options import SimulatorOptions
 from runner.simulator.server import serve
 
@@ -16,7 +17,7 @@ from runner.simulator.server import serve
 def simulate(
     port: Port = 8787,
     context_window: Annotated[int, typer.Option(min=1, help="The window, in tokens.")] = 200_000,
-    player: Annotated[str, typer.Option(help="The script that plays: dfs, random or optimal.")] = "dfs",
+    player: Annotated[str, typer.Option(help="The script that plays: dfs, random, optimal or forgetful-N.")] = "dfs",
     api_key: Annotated[str | None, typer.Option(help="Refuse every key but this made-up one.")] = None,
     thinking: Annotated[bool, typer.Option("--thinking", help="Begin each reply with a thinking block.")] = False,
     parallel_calls: Annotated[int, typer.Option(min=1, help="The most tool calls in one reply.")] = 1,
@@ -30,19 +31,19 @@ def simulate(
     fault: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="KIND[@N|@N-M|@N-|/N]",
-            help="Fail request N, N to M, all from N, or every Nth. KIND is an HTTP status, drop, stream_error, "
-            "stream_drop or stream_end. Repeatable.",
+            metavar="NAME[=VALUE][@N|@N-M|@N-|/N]",
+            help="A fault or quirk for every request, or for request N, N to M, all from N, or every Nth. "
+            f"Repeatable. NAME is an HTTP status, {', '.join(NAMES)}.",
         ),
     ] = None,
     retry_after: Annotated[float, typer.Option(min=0, max=3600, help="Seconds that a 429 asks to wait.")] = 1.0,
     latency: Annotated[float, typer.Option(min=0, max=3600, help="Seconds before each reply.")] = 0.0,
 ) -> None:
-    """Serve a script as a strict Messages and Chat Completions API, to test an agent for free."""
+    """Serve a script as a strict Messages, Chat Completions and Responses API, to test an agent for free."""
     options = SimulatorOptions(
         context_window=context_window,
         api_key=api_key,
-        thinking=thinking,
+        thinking=thinking or None,
         cache_minimum=cache_minimum,
         reserve_output=reserve_output,
         drop_history=drop_history,
@@ -55,7 +56,7 @@ def simulate(
         show(simulator.url)
         say(f"{script.name} answers, a script and not a model, with a window of {context_window:,} tokens.")
         say(f"Try: maze-runner solve --model claude-sonnet-5-5 --base-url {simulator.url}")
-        say(f"Chat Completions clients take {simulator.url}/v1. Ctrl-C stops it.")
+        say(f"OpenAI clients take {simulator.url}/v1. Ctrl-C stops it.")
         while True:
             sleep(3600)
     counts, total = simulator.counts, simulator.counts.total

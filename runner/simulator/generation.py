@@ -1,8 +1,8 @@
 """The player's reply as a model would give it: token by token, until it ends or there is no more room."""
 
-import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from runner.messages import Reply, Stop, Text, ToolCall
@@ -20,50 +20,68 @@ class Piece:
     kind: Literal["thinking", "text", "call"]
     text: str
     name: str = ""
-    id: str = ""
+    id: str | int | None = None
+    """Where a fault has chosen it."""
     whole: bool = True
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         return call_tokens(self.name, self.text) if self.kind == "call" else count(self.text)
 
     def deltas(self) -> Iterator[str]:
         tokens = tokenize(self.text)
         step = max(_TOKENS_PER_DELTA, len(tokens) // _MOST_DELTAS)
-        return ("".join(tokens[start : start + step]) for start in range(0, len(tokens), step))
+        return ("".join(tokens[start : start + step]) for start in range(0, len(tokens) or 1, step))
 
 
 @dataclass(frozen=True)
 class Generation:
     pieces: list[Piece]
-    stop: Stop
-    tokens: int
+    stop: Stop | Literal["malformed_call"]
+    broken: bool = False
+    """Whether its stream ends early, with the last of these pieces."""
+    cut_at: int | None = None
+    """The limit that it ran into."""
+
+    @property
+    def tokens(self) -> int:
+        if self.cut_at is not None and not self.broken:
+            return self.cut_at
+        return MESSAGE_OVERHEAD + sum(piece.tokens for piece in self.pieces)
+
+    @property
+    def thinking_tokens(self) -> int:
+        return sum(piece.tokens for piece in self.pieces if piece.kind == "thinking")
+
+    @property
+    def thought(self) -> bool:
+        return any(piece.kind == "thinking" and piece.whole for piece in self.pieces)
+
+    def breaks_in(self, piece: Piece) -> bool:
+        return self.broken and piece is self.pieces[-1]
 
 
-def generate(reply: Reply, *, thinking: bool, max_tokens: int, room: int) -> Generation:
+def generate(reply: Reply, *, thinking: bool, one_call: bool) -> Generation:
+    pieces = [Piece("thinking", THOUGHT)] if thinking else []
+    for block in reply.message.blocks:
+        if isinstance(block, Text) and block.text:
+            pieces.append(Piece("text", block.text))
+        elif isinstance(block, ToolCall) and not (one_call and block is not reply.message.calls[0]):
+            arguments = as_json(block.arguments) if block.unreadable is None else block.unreadable
+            pieces.append(Piece("call", arguments, block.name))
+    return Generation(pieces, "tool_use" if reply.stop == "end_turn" and reply.message.calls else reply.stop)
+
+
+def within(written: Generation, max_tokens: int, room: int) -> Generation:
     """`room` is what the prompt left of the window."""
     limit = min(max_tokens, room)
     spent = MESSAGE_OVERHEAD
-    pieces: list[Piece] = []
-    for piece in _pieces(reply, thinking):
-        if spent + piece.tokens > limit:
-            stop: Stop = "max_tokens" if max_tokens <= room else "context_window"
-            return Generation(pieces + _cut(piece, spent + piece.tokens - limit), stop, limit)
-        pieces.append(piece)
+    for place, piece in enumerate(written.pieces):
         spent += piece.tokens
-    calls = reply.stop == "end_turn" and reply.message.calls
-    return Generation(pieces, "tool_use" if calls else reply.stop, min(spent, limit))
-
-
-def _pieces(reply: Reply, thinking: bool) -> Iterator[Piece]:
-    if thinking:
-        yield Piece("thinking", THOUGHT)
-    for block in reply.message.blocks:
-        if isinstance(block, Text) and block.text:
-            yield Piece("text", block.text)
-        elif isinstance(block, ToolCall):
-            arguments = as_json(block.arguments) if block.unreadable is None else block.unreadable
-            yield Piece("call", arguments, block.name, secrets.token_hex(12))
+        if spent > limit:
+            stop: Stop = "max_tokens" if max_tokens <= room else "context_window"
+            return Generation(written.pieces[:place] + _cut(piece, spent - limit), stop, cut_at=limit)
+    return written if spent <= limit else replace(written, cut_at=limit)
 
 
 def _cut(piece: Piece, excess: int) -> list[Piece]:

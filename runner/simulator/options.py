@@ -1,7 +1,8 @@
 """How a simulator behaves."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from time import monotonic
 
 MAX_OUTPUT_TOKENS = 128_000
 
@@ -11,8 +12,8 @@ class SimulatorOptions:
     context_window: int = 200_000
     api_key: str | None = field(default=None, repr=False)
     """The only key accepted. With none, any request is let in."""
-    thinking: bool = False
-    """Whether it thinks unasked, as the newest models do."""
+    thinking: bool | None = None
+    """True to think unasked, as the newest models do; False never to think; None to think when asked."""
     cache_minimum: int = 1024
     """A shorter prefix is never cached."""
     reserve_output: bool = False
@@ -22,3 +23,5 @@ class SimulatorOptions:
     faults: Sequence[str] = ()
     retry_after: float = 1.0
     latency: float = 0.0
+    clock: Callable[[], float] = monotonic
+    """Times an outage."""

@@ -1,16 +1,33 @@
 """A request that the real service would turn down."""
 
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+RefusalKind = Literal["shape", "thinking", "overflow", "key", "player", "unsupported"]
+"""`player` is the script's own failure. `unsupported` is a real feature that the simulator lacks."""
+
 
 class Refused(Exception):
-    def __init__(self, message: str, status: int = 400, *, code: str | None = None, param: str | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        status: int = 400,
+        *,
+        code: str | None = None,
+        param: str | None = None,
+        kind: RefusalKind = "shape",
+        retry_after: float | None = None,
+    ) -> None:
         super().__init__(message)
-        self.status = status
-        self.code = code
-        self.param = param
+        self.status, self.code, self.param = status, code, param
+        self.kind, self.retry_after = kind, retry_after
+
+
+def refuse_unsupported(body: dict[str, Any], fields: Iterable[str]) -> None:
+    if used := [name for name in fields if body.get(name)]:
+        raise Refused(f"{used[0]}: the real API has this, but the simulator does not.", kind="unsupported")
 
 
 class Strict(BaseModel):

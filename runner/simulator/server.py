@@ -61,9 +61,11 @@ class _Server(ThreadingTCPServer):
     def __init__(self, simulator: Simulator, port: int) -> None:
         self.simulator = simulator
         self.connections: set[socket.socket] = set()
+        self.stopping = threading.Event()
         super().__init__((HOST, port), _Handler)
 
     def stop(self) -> None:
+        self.stopping.set()
         self.shutdown()
         self.server_close()
         for connection in tuple(self.connections):
@@ -98,15 +100,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, response: Response) -> None:
         self.close_connection |= response.hang_up
-        if response.hang_up and not response.chunks:
-            return
+        if response.chunks or not response.hang_up:
+            self._write(response)
+        self.server.stopping.wait(response.silence if response.hang_up else 0)
+
+    def _write(self, response: Response) -> None:
+        chunks = response.chunks
+        framing = {"content-length": str(sum(map(len, chunks)))}
         if response.streamed:
             framing = {"transfer-encoding": "chunked"}
-            body = b"".join(b"%x\r\n%b\r\n" % (len(chunk), chunk) for chunk in response.chunks)
-            body += b"" if response.hang_up else b"0\r\n\r\n"
-        else:
-            body = b"".join(response.chunks)
-            framing = {"content-length": str(len(body))}
+            chunks = [b"%x\r\n%b\r\n" % (len(chunk), chunk) for chunk in chunks + [b""] * (not response.hang_up)]
         self.send_response(response.status)
         own = {"content-type": response.content_type, SIMULATOR_HEADER: __version__}
         if self.close_connection and not response.hang_up:
@@ -114,7 +117,9 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (own | framing | response.headers).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        for chunk in chunks if response.pause else [b"".join(chunks)]:
+            self.server.stopping.wait(response.pause)
+            self.wfile.write(chunk)
 
     def log_message(self, format: str, *args: Any) -> None:
         """A line for each of a thousand turns would help nobody; the counts say more."""

@@ -2,6 +2,8 @@
 
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 from urllib.parse import unquote
@@ -9,19 +11,27 @@ from urllib.parse import unquote
 from pydantic_core import from_json
 
 from runner.messages import Usage
-from runner.models.base import ContextOverflow, ModelError
-from runner.simulator.api import Answer, Api, Headers, Play
+from runner.models.base import ContextOverflow, ModelError, TransientError
+from runner.simulator.api import Answer, Api, Asked, Headers, Play
 from runner.simulator.chat.endpoint import ChatApi
-from runner.simulator.faults import DROP, MID_STREAM, STREAM_DROP, STREAM_ERROR, FaultPlan
+from runner.simulator.faults import FaultPlan, Faults
+from runner.simulator.glitches import BREAKS
 from runner.simulator.messages.endpoint import MessagesApi
 from runner.simulator.options import SimulatorOptions
+from runner.simulator.quirks import QUIRKS
 from runner.simulator.refusals import Refused
+from runner.simulator.responses.endpoint import ResponsesApi
 from runner.simulator.tokens import as_json
-from runner.wire import Json
+from runner.wire import ApiName, Json
+from runner.wire.requests import RequestDecoder, Undecodable, api_of
 
 COUNTS_PATH = "/simulator/counts"
 LISTED_MODEL = "simulator"
 _FAULT_MESSAGES = {401: "Invalid API key", 429: "Rate limit exceeded", 529: "Overloaded"}
+_NO_WORKSPACE = (
+    "anthropic-workspace-id is required when authenticating with an identity-linked API key; "
+    "send the id of the workspace this request acts in."
+)
 
 
 @dataclass
@@ -31,8 +41,9 @@ class Counts:
     replies: int = 0
     refusals: int = 0
     faults: int = 0
+    """Requests whose reply was withheld or broken off on purpose."""
     total: Usage = field(default_factory=Usage)
-    """All that would have been billed, broken streams and compaction passes included."""
+    """The bill: with compaction passes, and with the prompt and the tokens sent of each broken stream."""
     last: Usage = field(default_factory=Usage)
     """Of the last whole reply."""
 
@@ -46,37 +57,73 @@ class Response:
     streamed: bool = False
     hang_up: bool = False
     """Whether the connection is lost after the chunks; with none, before a byte is sent."""
+    pause: float = 0.0
+    """Seconds before each chunk."""
+    silence: float = 0.0
+    """Seconds before it hangs up."""
+
+
+@dataclass
+class Exchange:
+    """A request for a reply, and what became of it."""
+
+    number: int
+    api: ApiName
+    faults: Faults
+    body: Any = None
+    status: int = 0
+    """0 where the connection was dropped with no reply."""
+    refusal: Refused | None = None
+    usage: Usage = field(default_factory=Usage)
+    thought: bool = False
+    """Whether the reply held signed thinking."""
 
 
 class Simulator:
     url = ""
 
     def __init__(self, options: SimulatorOptions, play: Play) -> None:
-        self.options = options
         self.counts = Counts()
         self.last_body: Any = None
         self.last_headers: Headers = {}
-        self._faults = FaultPlan(options.faults)
+        self.on_request: Callable[[Exchange], None] = lambda exchange: None
+        """Called for one request at a time, after the player and before the response is sent."""
+        self._faults = FaultPlan(options.faults, options.clock)
         self._messages = MessagesApi(options, play)
-        self._chat = ChatApi(options, play)
+        self._apis: dict[ApiName, Api] = {
+            "messages": self._messages,
+            "chat": ChatApi(options, play),
+            "responses": ResponsesApi(options, play),
+        }
+        self._decoder = RequestDecoder()
         self._lock = threading.Lock()
 
-    def fail_next(self, *kinds: str) -> None:
-        """The next requests fail in these ways, one each."""
-        self._faults.queue(kinds)
+    @property
+    def options(self) -> SimulatorOptions:
+        """May be replaced while it serves. The faults and the cache's minimum stay as they began."""
+        return self._messages.options
+
+    @options.setter
+    def options(self, options: SimulatorOptions) -> None:
+        for api in self._apis.values():
+            api.options = options
+
+    def fail_next(self, *faults: str) -> None:
+        """The next requests meet these faults, one each. `a+b` is both at once."""
+        self._faults.queue(faults)
 
     def handle(self, method: str, path: str, headers: Headers, content: bytes) -> Response:
         """Paths are matched by their end, so that a prefix such as Foundry's `/anthropic` does no harm."""
+        if method == "POST" and (name := api_of(path)):
+            time.sleep(self.options.latency)
+            with self._lock:
+                return self._exchange(name, headers, content)
         path = path.partition("?")[0].rstrip("/")
-        api = self._messages if "/messages" in path or "anthropic-version" in headers else self._chat
+        api = self._apis["messages" if "/messages" in path or "anthropic-version" in headers else "chat"]
         try:
             if (method, path) == ("GET", COUNTS_PATH):
                 return _json(asdict(self.counts))
-            if method == "POST" and path.endswith(("/v1/messages", "/chat/completions")):
-                time.sleep(self.options.latency)
-                with self._lock:
-                    return self._reply(self._messages if path.endswith("messages") else self._chat, headers, content)
-            self._check_key(headers)
+            self._check_key(headers, self._faults.planned_for(self.counts.requests + 1))
             if method == "POST" and path.endswith("/v1/messages/count_tokens"):
                 with self._lock:
                     return _json(self._messages.count_tokens(_decode(content), headers))
@@ -90,56 +137,71 @@ class Simulator:
             return {"object": "list", "data": [api.model_card(LISTED_MODEL)], **paging}
         if method == "GET" and "/models/" in path:
             return api.model_card(unquote(path.partition("/models/")[2]))
-        raise Refused(f"Not found: {method} {path}. Try POST /v1/messages or /v1/chat/completions.", 404)
+        raise Refused(f"Not found: {method} {path}. Try POST /v1/messages, /v1/chat/completions or /v1/responses.", 404)
 
-    def _reply(self, api: Api, headers: Headers, content: bytes) -> Response:
+    def _exchange(self, name: ApiName, headers: Headers, content: bytes) -> Response:
         self.counts.requests += 1
         self.last_headers = headers
-        fault = self._faults.kind_for(self.counts.requests)
-        if fault and fault not in MID_STREAM:
-            self.counts.faults += 1
-            return Response(hang_up=True) if fault == DROP else self._error(api, _injected(int(fault)))
+        exchange = Exchange(self.counts.requests, name, self._faults.take(self.counts.requests))
         try:
-            self._check_key(headers)
-            self.last_body = body = _decode(content)
-            answer = self._answer(api, body, headers)
+            self.last_body = exchange.body = _decode(content)
+            response = self._reply(exchange, headers)
         except Refused as refusal:
             self.counts.refusals += 1
-            return self._error(api, refusal)
-        if fault:
-            return self._broken(api, answer, fault, bool(body.get("stream")))
-        self.counts.replies += 1
-        self.counts.total += answer.usage + answer.side_usage
-        self.counts.last = answer.usage
-        return _stream(list(answer.events())) if body.get("stream") else _json(answer.whole())
+            exchange.refusal, response = refusal, self._error(self._apis[name], refusal)
+        exchange.status = 0 if response.hang_up and not response.chunks else response.status
+        self.on_request(exchange)
+        return replace(response, pause=exchange.faults.get("slow", 0), silence=exchange.faults.get("silent", 0))
 
-    def _answer(self, api: Api, body: Any, headers: Headers) -> Answer:
+    def _reply(self, exchange: Exchange, headers: Headers) -> Response:
+        api, faults = self._apis[exchange.api], exchange.faults
+        streamed = isinstance(exchange.body, dict) and bool(exchange.body.get("stream"))
+        status = next((int(name) for name in faults if name.isdecimal()), None)
+        if status or "drop" in faults or ("stream_error" in faults and not streamed):
+            self.counts.faults += 1
+            return Response(hang_up=True) if "drop" in faults else self._error(api, _injected(status or 529))
+        self._check_key(headers, faults)
+        self._check_quirks(exchange)
+        answer = self._answer(api, Asked(exchange.body, headers, faults))
+        exchange.usage, exchange.thought = answer.usage, answer.thought
+        self.counts.total += answer.usage + answer.side_usage
+        if faults.keys() & BREAKS:
+            self.counts.faults += 1
+            if not streamed:
+                return Response(hang_up=True)
+            error = [api.error_event(_injected(529))] if "stream_error" in faults else []
+            return replace(_stream([*answer.events(), *error]), hang_up=bool(faults.keys() & {"stream_drop", "silent"}))
+        self.counts.replies += 1
+        self.counts.last = answer.usage
+        return _stream(list(answer.events())) if streamed else _json(answer.whole())
+
+    def _answer(self, api: Api, asked: Asked) -> Answer:
         try:
-            return api.answer(body, headers)
+            return api.answer(asked)
         except ContextOverflow as error:
             raise api.overflow(self.options.context_window + 1, 0) from error
         except ModelError as error:
-            raise Refused(str(error), error.status or 500) from error
+            wait = error.retry_after if isinstance(error, TransientError) else None
+            raise Refused(str(error), error.status or 500, kind="player", retry_after=wait) from error
 
-    def _broken(self, api: Api, answer: Answer, fault: str, streamed: bool) -> Response:
-        """A reply that stops halfway. Its prompt is charged, with the one output token that its start declares."""
-        self.counts.faults += 1
-        if not streamed:
-            return self._error(api, _injected(529)) if fault == STREAM_ERROR else Response(hang_up=True)
-        self.counts.total += replace(answer.usage, output=1)
-        events = list(answer.events())
-        sent = events[: max(1, (len(events) - 1) // 2)]
-        if fault == STREAM_ERROR:
-            sent.append(api.error_event(_injected(529)))
-        return replace(_stream(sent), hang_up=fault == STREAM_DROP)
-
-    def _check_key(self, headers: Headers) -> None:
+    def _check_key(self, headers: Headers, faults: Faults) -> None:
         bearer = headers.get("authorization", "").removeprefix("Bearer ")
         if self.options.api_key and self.options.api_key not in (bearer, headers.get("x-api-key")):
-            raise Refused(_FAULT_MESSAGES[401], 401)
+            raise Refused(_FAULT_MESSAGES[401], 401, kind="key")
+        if "workspace_header" in faults and not headers.get("anthropic-workspace-id"):
+            raise Refused(_NO_WORKSPACE, kind="key")
+
+    def _check_quirks(self, exchange: Exchange) -> None:
+        if names := [name for name in QUIRKS if name in exchange.faults]:
+            with suppress(Undecodable):  # The API's own checks say what is wrong with it.
+                decoded = self._decoder.decode(exchange.api, exchange.body)
+                for name in names:
+                    if complaint := QUIRKS[name](decoded):
+                        raise Refused(complaint)
 
     def _error(self, api: Api, refusal: Refused) -> Response:
-        headers = {"retry-after": f"{self.options.retry_after:g}"} if refusal.status == 429 else {}
+        wait = refusal.retry_after or (self.options.retry_after if refusal.status == 429 else None)
+        headers = {} if wait is None else {"retry-after": f"{wait:g}", "retry-after-ms": f"{wait * 1000:.0f}"}
         return replace(_json(api.error_body(refusal)), status=refusal.status, headers=headers)
 
 

@@ -9,6 +9,8 @@ from runner.messages import Message, ToolSpec
 from runner.simulator.tokens import MESSAGE_OVERHEAD
 from runner.wire.requests.recent import RecentConversations
 
+_REMEMBERED_CONVERSATIONS = 64
+
 
 @dataclass(frozen=True, slots=True)
 class Prefix:
@@ -50,6 +52,8 @@ class Turn:
     call_ids: tuple[str, ...] = ()
     stale_thinking: tuple[int, ...] = ()
     """The places of thinking blocks that were made after another history than this."""
+    raw: Any = None
+    """The message as it was first sent, for an API that stores it."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ ReadTurn = Callable[[Any, Transcript], Turn]
 class Reader:
     def __init__(self, read_turn: ReadTurn) -> None:
         self._read_turn = read_turn
-        self._recent = RecentConversations[Turn]()
+        self._recent = RecentConversations[Turn](_REMEMBERED_CONVERSATIONS)
 
     def read(self, head: Head, raw: list[Any]) -> Transcript:
         key = head.prefixes[-1].digest

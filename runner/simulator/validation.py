@@ -8,8 +8,8 @@ from runner.simulator.messages import shapes
 from runner.simulator.messages.edits import read_edits
 from runner.simulator.messages.reading import read_turn
 from runner.simulator.messages.rules import check_settings, read_prompt
-from runner.simulator.messages.signatures import sign
 from runner.simulator.refusals import Refused, parse
+from runner.simulator.signatures import sign
 from runner.simulator.transcript import Reader
 
 __all__ = ["Refused", "signed_thinking", "validate_request"]

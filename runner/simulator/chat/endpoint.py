@@ -1,40 +1,32 @@
 """How a Chat Completions request is answered."""
 
 from dataclasses import replace
-from typing import Any
 
-from runner.simulator.api import Answer, Api, Headers, Play
+from runner.simulator.api import Answer, Asked, Play
 from runner.simulator.chat.reading import read_prompt, read_request, read_turn
-from runner.simulator.chat.writing import CompletionWriter, event
-from runner.simulator.options import MAX_OUTPUT_TOKENS, SimulatorOptions
+from runner.simulator.chat.writing import CompletionWriter
+from runner.simulator.openai_api import OpenAiApi
+from runner.simulator.options import SimulatorOptions
 from runner.simulator.refusals import Refused
-from runner.wire import Json
-
-_CODES = {401: "invalid_api_key", 429: "rate_limit_exceeded"}
+from runner.simulator.streams import data_event
 
 
-class ChatApi(Api):
+class ChatApi(OpenAiApi):
     def __init__(self, options: SimulatorOptions, play: Play) -> None:
         super().__init__(options, play, read_turn)
 
-    def answer(self, body: Any, headers: Headers) -> Answer:
-        request = read_request(body)
-        asked = request.max_completion_tokens or request.max_tokens or 0
-        if asked > MAX_OUTPUT_TOKENS:
-            raise Refused(
-                f"max_tokens is too large: {asked}. This model supports at most {MAX_OUTPUT_TOKENS} completion tokens.",
-                code="invalid_value",
-                param="max_tokens",
-            )
-        transcript = self.fitted(read_prompt(request, self.reader), asked)
-        written = self.generation(
-            transcript, asked or MAX_OUTPUT_TOKENS, thinking=self.options.thinking, tools=request.tool_choice != "none"
-        )
+    def answer(self, asked: Asked) -> Answer:
+        request = read_request(asked.body)
+        max_tokens = request.max_completion_tokens or request.max_tokens
+        limit = self.reply_limit(asked, max_tokens)
+        sent = read_prompt(request, self.reader, with_reasoning="uncounted_reasoning" not in asked.faults)
+        transcript = self.fitted(sent, max_tokens or 0)
+        written = self.generation(transcript, limit, asked, thinking=None)
         usage = replace(self.cache.automatically(transcript), output=written.tokens)
-        reply = CompletionWriter(
-            request.model, written, usage, (request.stream_options or {}).get("include_usage", False)
-        )
-        return Answer(usage, reply.whole, reply.events)
+        binding = sent.end.begin_message("assistant").binding if "signed_reasoning" in asked.faults else None
+        usage_in_stream = (request.stream_options or {}).get("include_usage", False)
+        reply = CompletionWriter(request.model, written, usage, usage_in_stream, binding)
+        return Answer(usage, reply.whole, reply.events, thought=written.thought and binding is not None)
 
     def overflow(self, prompt_tokens: int, reserved: int) -> Refused:
         excess = f"your messages resulted in {prompt_tokens} tokens"
@@ -47,16 +39,8 @@ class ChatApi(Api):
             f"This model's maximum context length is {self.options.context_window} tokens. However, {excess}.",
             code="context_length_exceeded",
             param="messages",
+            kind="overflow",
         )
 
-    def error_body(self, refusal: Refused) -> Json:
-        kind = "server_error" if refusal.status >= 500 else "invalid_request_error"
-        code = refusal.code or _CODES.get(refusal.status)
-        return {"error": {"message": str(refusal), "type": kind, "param": refusal.param, "code": code}}
-
     def error_event(self, refusal: Refused) -> bytes:
-        return event(self.error_body(refusal))
-
-    def model_card(self, name: str) -> Json:
-        # As on OpenAI and Ollama, nothing here tells the size of the window.
-        return {"id": name, "object": "model", "created": 0, "owned_by": "maze-runner simulate"}
+        return data_event(self.error_body(refusal))

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from runner.messages import ToolSpec
 from runner.simulator.refusals import Refused, Strict, parse
+from runner.simulator.signatures import STALE_THINKING, signed_binding
 from runner.simulator.tokens import ATTACHMENT_TOKENS, RESULT_OVERHEAD, as_json, call_tokens, count
 from runner.simulator.transcript import Head, Prefix, Reader, Transcript, Turn
 from runner.wire.requests.chat import read_message
@@ -23,20 +24,21 @@ _INSTRUCTIONS = ("system", "developer")
 
 class Function(Strict):
     name: Annotated[str, Field(pattern=r"^[a-zA-Z0-9_-]{1,64}$")]
-    description: str = ""
-    parameters: dict[str, Any] = Field(default_factory=dict)
+    description: str | None = None
+    parameters: dict[str, Any] | None = None
     strict: bool | None = None
 
 
 class FunctionTool(Strict):
     type: Literal["function"]
     function: Function
+    cache_control: Any = None
 
 
 class Completion(Strict, extra="allow"):
     model: Annotated[str, Field(min_length=1)]
     messages: Annotated[list[Any], Field(min_length=1)]
-    tools: Annotated[list[FunctionTool], Field(min_length=1)] | None = None
+    tools: list[FunctionTool] | None = None
     tool_choice: Any = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     max_completion_tokens: Annotated[int, Field(ge=1)] | None = None
@@ -61,11 +63,18 @@ class Part(Strict, extra="ignore"):
     text: str | None = None
 
 
+class ReasoningDetail(Strict, extra="ignore"):
+    text: str | None = None
+    signature: str | None = None
+
+
 class ChatMessage(Strict, extra="ignore"):
     role: Literal["system", "developer", "user", "assistant", "tool"]
-    content: str | Annotated[list[Part], Field(min_length=1)] | None = None
+    content: str | list[Part] | None = None
     tool_calls: Annotated[list[Call], Field(min_length=1)] | None = None
     tool_call_id: str | None = None
+    reasoning_content: str | None = None
+    reasoning_details: list[ReasoningDetail] | None = None
 
     @property
     def text(self) -> str:
@@ -93,9 +102,11 @@ def read_request(body: Any) -> Completion:
     return request
 
 
-def read_prompt(request: Completion, reader: Reader) -> Transcript:
+def read_prompt(request: Completion, reader: Reader, *, with_reasoning: bool) -> Transcript:
     functions = [tool.function for tool in request.tools or ()]
-    tools = tuple(ToolSpec(function.name, function.description, function.parameters) for function in functions)
+    tools = tuple(
+        ToolSpec(function.name, function.description or "", function.parameters or {}) for function in functions
+    )
     listing = as_json([function.model_dump(exclude_none=True) for function in functions])
     prefix = Prefix().extended(request.model + listing, count(listing) if tools else 0)
     first = parse(ChatMessage, request.messages[0], "messages", 0)
@@ -103,7 +114,10 @@ def read_prompt(request: Completion, reader: Reader) -> Transcript:
     if instructed:
         prefix = prefix.begin_message(first.role).extended(first.text, first.tokens)
     head = Head(first.text if instructed else "", tools, (prefix,))
-    transcript = reader.read(head, request.messages[1:] if instructed else request.messages)
+    raw = request.messages[1:] if instructed else request.messages
+    if not with_reasoning:
+        raw = [turn | {"reasoning_content": None} if isinstance(turn, dict) else turn for turn in raw]
+    transcript = reader.read(head, raw)
     _require_answered(transcript.turns[-1].open_calls)
     return transcript
 
@@ -111,7 +125,7 @@ def read_prompt(request: Completion, reader: Reader) -> Transcript:
 def read_turn(raw: Any, before: Transcript) -> Turn:
     where = f"messages.{len(before.turns) + bool(before.head.system)}"
     shape = parse(ChatMessage, raw, where)
-    if shape.content is None and not (shape.role == "assistant" and shape.tool_calls):
+    if shape.content in (None, []) and not (shape.role == "assistant" and shape.tool_calls):
         raise Refused("Invalid value for 'content': expected a string, got null.", param=f"{where}.content")
     waiting = before.turns[-1].open_calls if before.turns else ()
     message = read_message(raw)
@@ -128,7 +142,13 @@ def read_turn(raw: Any, before: Transcript) -> Turn:
         if broken := [call.id for call in message.calls if call.unreadable is not None]:
             raise Refused(f"{where}.tool_calls: the arguments of {broken[0]} are not a JSON object", param=where)
         waiting = tuple(call.id for call in message.calls)
-    prefix = before.end.begin_message(shape.role).extended(repr(message.blocks), shape.tokens)
+    prefix = before.end.begin_message(shape.role)
+    for detail in shape.reasoning_details or ():
+        if detail.signature and signed_binding(detail.text or "", detail.signature) != prefix.binding:
+            raise Refused(f"{where}.content.0: {STALE_THINKING}", kind="thinking")
+    thought = shape.reasoning_content or ""
+    prefix = prefix.extended(thought, count(thought), thinking=True)
+    prefix = prefix.extended(repr((message.text, message.calls, message.results)), shape.tokens)
     return Turn(message, (prefix,), waiting)
 
 

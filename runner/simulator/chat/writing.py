@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from runner.messages import Usage
 from runner.simulator.generation import Generation, Piece
-from runner.simulator.tokens import as_json
+from runner.simulator.signatures import sign
+from runner.simulator.streams import data_event
 from runner.wire import Json
 
 _FINISH_REASONS = {
@@ -15,12 +16,9 @@ _FINISH_REASONS = {
     "max_tokens": "length",
     "context_window": "length",
     "refusal": "content_filter",
+    "malformed_call": "MALFORMED_FUNCTION_CALL",
 }
 _FIELDS = {"thinking": "reasoning_content", "text": "content"}
-
-
-def event(data: Json) -> bytes:
-    return f"data: {as_json(data)}\n\n".encode()
 
 
 @dataclass
@@ -29,6 +27,8 @@ class CompletionWriter:
     written: Generation
     usage: Usage
     usage_in_stream: bool
+    binding: bytes | None
+    """Of the history, where reasoning is signed."""
 
     def whole(self) -> Json:
         message: Json = {"role": "assistant", "content": None if self._calls else "", "refusal": None}
@@ -37,16 +37,23 @@ class CompletionWriter:
                 message[_FIELDS[piece.kind]] = (message.get(_FIELDS[piece.kind]) or "") + piece.text
         if self._calls:
             message["tool_calls"] = [_call(piece, piece.text) for piece in self._calls]
-        choice = {"index": 0, "message": message, "finish_reason": self._finish_reason, "logprobs": None}
+        choice = {
+            "index": 0,
+            "message": message | self._signed_reasoning(),
+            "finish_reason": self._finish_reason,
+            "logprobs": None,
+        }
         return self._envelope("chat.completion") | {"choices": [choice], "usage": self._usage_fields()}
 
     def events(self) -> Iterator[bytes]:
         envelope = self._envelope("chat.completion.chunk")
         for delta in self._deltas():
-            yield event(envelope | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]})
-        yield event(envelope | {"choices": [{"index": 0, "delta": {}, "finish_reason": self._finish_reason}]})
+            yield data_event(envelope | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]})
+        if self.written.broken:
+            return
+        yield data_event(envelope | {"choices": [{"index": 0, "delta": {}, "finish_reason": self._finish_reason}]})
         if self.usage_in_stream:
-            yield event(envelope | {"choices": [], "usage": self._usage_fields()})
+            yield data_event(envelope | {"choices": [], "usage": self._usage_fields()})
         yield b"data: [DONE]\n\n"
 
     def _deltas(self) -> Iterator[Json]:
@@ -54,9 +61,18 @@ class CompletionWriter:
         for piece in self.written.pieces:
             if piece.kind in _FIELDS:
                 yield from ({_FIELDS[piece.kind]: text} for text in piece.deltas())
+        if signed := self._signed_reasoning():
+            yield signed
         for index, piece in enumerate(self._calls):
             yield {"tool_calls": [{"index": index, **_call(piece, "")}]}
             yield from ({"tool_calls": [{"index": index, "function": {"arguments": text}}]} for text in piece.deltas())
+
+    def _signed_reasoning(self) -> Json:
+        if self.binding is None or not self.written.thought:
+            return {}
+        thought = self.written.pieces[0].text
+        detail = {"type": "reasoning.text", "format": "anthropic-claude-v1", "index": 0, "text": thought}
+        return {"reasoning_details": [detail | {"signature": sign(thought, self.binding)}]}
 
     @property
     def _calls(self) -> list[Piece]:
@@ -71,15 +87,15 @@ class CompletionWriter:
         return {"id": identifier, "object": kind, "created": int(time.time()), "model": self.model}
 
     def _usage_fields(self) -> Json:
-        thinking = sum(piece.tokens for piece in self.written.pieces if piece.kind == "thinking")
         return {
             "prompt_tokens": self.usage.prompt,
             "completion_tokens": self.usage.output,
             "total_tokens": self.usage.total,
             "prompt_tokens_details": {"cached_tokens": self.usage.cache_read},
-            "completion_tokens_details": {"reasoning_tokens": thinking},
+            "completion_tokens_details": {"reasoning_tokens": self.written.thinking_tokens},
         }
 
 
 def _call(piece: Piece, arguments: str) -> Json:
-    return {"id": f"call_{piece.id}", "type": "function", "function": {"name": piece.name, "arguments": arguments}}
+    call_id = piece.id or f"call_{secrets.token_hex(12)}"
+    return {"id": call_id, "type": "function", "function": {"name": piece.name, "arguments": arguments}}

@@ -8,7 +8,7 @@ from pydantic import Field
 from runner.simulator.api import Headers
 from runner.simulator.messages import shapes
 from runner.simulator.messages.rules import require_beta
-from runner.simulator.refusals import Refused, Strict, parse
+from runner.simulator.refusals import Refused, Strict, parse, refuse_unsupported
 from runner.simulator.tokens import RESULT_OVERHEAD, count
 from runner.simulator.transcript import Reader, Transcript
 from runner.wire import Json
@@ -34,7 +34,7 @@ class ClearEdit(Strict):
     keep: ToolUses = ToolUses(type="tool_uses", value=3)
     clear_at_least: Tokens | None = None
     exclude_tools: list[str] | None = None
-    clear_tool_inputs: Literal[False] | None = None
+    clear_tool_inputs: bool | list[str] | None = None
 
 
 class CompactEdit(Strict):
@@ -65,7 +65,9 @@ def read_edits(prompt: shapes.Prompt, headers: Headers) -> Edits:
                 raise Refused(f"{where}.trigger.value: must be at least {LEAST_COMPACTION_TRIGGER}")
         else:
             require_beta(headers, "context-management-2025-06-27", where)
-            edits.clear = parse(ClearEdit, raw, where)
+            if raw.get("type") != "clear_thinking_20251015":  # A script's few words of thought are left alone.
+                edits.clear = parse(ClearEdit, raw, where)
+                refuse_unsupported(raw, ["clear_tool_inputs"])
     return edits
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from runner.messages import Usage
-from runner.simulator.api import Answer, Api, Headers, Play
+from runner.simulator.api import Answer, Api, Asked, Headers, Play
 from runner.simulator.messages import shapes
 from runner.simulator.messages.edits import (
     SUMMARY_REQUEST,
@@ -17,9 +17,10 @@ from runner.simulator.messages.edits import (
 )
 from runner.simulator.messages.reading import read_turn
 from runner.simulator.messages.rules import check_settings, read_prompt
-from runner.simulator.messages.writing import ReplyWriter, event
+from runner.simulator.messages.writing import ReplyWriter
 from runner.simulator.options import MAX_OUTPUT_TOKENS, SimulatorOptions
-from runner.simulator.refusals import Refused, parse
+from runner.simulator.refusals import Refused, parse, refuse_unsupported
+from runner.simulator.streams import named_event
 from runner.simulator.transcript import Transcript
 from runner.wire import Json
 
@@ -40,23 +41,27 @@ class MessagesApi(Api):
     def __init__(self, options: SimulatorOptions, play: Play) -> None:
         super().__init__(options, play, read_turn)
 
-    def answer(self, body: Any, headers: Headers) -> Answer:
+    def answer(self, asked: Asked) -> Answer:
+        headers = asked.headers
         if "anthropic-version" not in headers:
             raise Refused("anthropic-version: header is required")
-        request = parse(shapes.Create, body)
+        request = parse(shapes.Create, asked.body)
+        refuse_unsupported(asked.body, shapes.UNSUPPORTED_FIELDS)
+        self.reply_limit(asked, request.max_tokens)
         check_settings(request, headers)
         edits = read_edits(request, headers)
         sent = read_prompt(request, headers, self.reader)
         transcript, applied = self._edited(sent, edits)
-        reply = ReplyWriter(request.model, [], "compaction", Usage(), applied_edits=applied)
+        reply = ReplyWriter(request.model, applied_edits=applied)
         before_reply = sent.end.begin_message("assistant")
         if edits.compact and transcript.tokens > edits.compact.threshold:
             transcript = self._compact(transcript, edits.compact, request, reply)
             before_reply = replace(before_reply, binding=b"")
         if not (reply.compaction and edits.compact and edits.compact.pause_after_compaction):
-            self._write(self.fitted(transcript, request.max_tokens), request, reply)
+            self._write(self.fitted(transcript, request.max_tokens), request, asked, reply)
         reply.binding = before_reply.binding
-        return Answer(reply.usage, reply.whole, reply.events, reply.compaction_usage)
+        thought = bool(reply.written and reply.written.thought)
+        return Answer(reply.usage, reply.whole, reply.events, reply.compaction_usage, thought)
 
     def count_tokens(self, body: Any, headers: Headers) -> Json:
         prompt = parse(shapes.Prompt, body)
@@ -75,19 +80,16 @@ class MessagesApi(Api):
         """Has the player sum up, notes that in the reply, and gives the conversation to go on with."""
         asking = self.reader.read(transcript.head, [*transcript.raw, user_says(edit.instructions or SUMMARY_REQUEST)])
         asking = self.fitted(asking, 0)
-        written = self.generation(asking, MAX_OUTPUT_TOKENS, thinking=False)
+        written = self.generation(asking, MAX_OUTPUT_TOKENS, Asked({"tool_choice": "none"}, {}, {}), thinking=False)
         text = "".join(piece.text for piece in written.pieces if piece.kind == "text")
         summary = text if written.stop == "end_turn" and text.strip() else None
         reply.compaction = {"type": "compaction", "content": summary}
         reply.compaction_usage = replace(self._charge(asking, request), output=written.tokens)
         return self.reader.read(transcript.head, [user_says(summary)]) if summary else transcript
 
-    def _write(self, transcript: Transcript, request: shapes.Create, reply: ReplyWriter) -> None:
-        thinking = request.thinking.type != "disabled" if request.thinking else self.options.thinking
-        tools = not (request.tool_choice and request.tool_choice.type == "none")
-        written = self.generation(transcript, request.max_tokens, thinking=thinking, tools=tools)
-        reply.pieces = written.pieces
-        reply.stop_reason = "model_context_window_exceeded" if written.stop == "context_window" else written.stop
+    def _write(self, transcript: Transcript, request: shapes.Create, asked: Asked, reply: ReplyWriter) -> None:
+        thinking = request.thinking.type != "disabled" if request.thinking else None
+        reply.written = written = self.generation(transcript, request.max_tokens, asked, thinking=thinking)
         reply.usage = replace(self._charge(transcript, request), output=written.tokens)
 
     def _charge(self, transcript: Transcript, request: shapes.Create) -> Usage:
@@ -98,10 +100,16 @@ class MessagesApi(Api):
     def overflow(self, prompt_tokens: int, reserved: int) -> Refused:
         window = self.options.context_window
         if prompt_tokens > window:
-            return Refused(f"prompt is too long: {prompt_tokens} tokens > {window} maximum")
+            return Refused(f"prompt is too long: {prompt_tokens} tokens > {window} maximum", kind="overflow")
         return Refused(
             f"input length and `max_tokens` exceed context limit: {prompt_tokens} + {reserved} > {window}, "
-            "decrease input length or `max_tokens` and try again"
+            "decrease input length or `max_tokens` and try again",
+            kind="overflow",
+        )
+
+    def too_many_tokens(self, asked: int, limit: int, model: str) -> Refused:
+        return Refused(
+            f"max_tokens: {asked} > {limit}, which is the maximum allowed number of output tokens for {model}"
         )
 
     def error_body(self, refusal: Refused) -> Json:
@@ -109,7 +117,7 @@ class MessagesApi(Api):
         return {"type": "error", "error": {"type": kind, "message": str(refusal)}}
 
     def error_event(self, refusal: Refused) -> bytes:
-        return event("error", error=self.error_body(refusal)["error"])
+        return named_event("error", error=self.error_body(refusal)["error"])
 
     def model_card(self, name: str) -> Json:
         return {

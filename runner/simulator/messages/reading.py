@@ -3,18 +3,19 @@
 import json
 from typing import Any
 
-from runner.messages import Message, ToolResult, ToolSpec
+from runner.messages import Message, ToolResult
 from runner.simulator.messages import shapes
-from runner.simulator.messages.signatures import signed_binding
 from runner.simulator.refusals import Refused, parse
+from runner.simulator.signatures import signed_binding
 from runner.simulator.tokens import ATTACHMENT_TOKENS, RESULT_OVERHEAD, as_json, call_tokens, count
 from runner.simulator.transcript import Head, Prefix, Transcript, Turn
 from runner.wire.requests.messages import read_message
+from runner.wire.requests.parts import tool_specs
 
 THINKING = ("thinking", "redacted_thinking")
 Kinds = dict[str, type[shapes.Block]]
 _ANYWHERE: Kinds = {"text": shapes.TextBlock}
-_IN_RESULTS: Kinds = _ANYWHERE | {"image": shapes.Attachment, "document": shapes.Attachment}
+_IN_RESULTS: Kinds = _ANYWHERE | dict.fromkeys(("image", "document", "search_result"), shapes.Attachment)
 _BLOCKS_BY_ROLE: dict[str, Kinds] = {
     "system": _ANYWHERE,
     "user": _IN_RESULTS | {"tool_result": shapes.ToolResultBlock},
@@ -29,11 +30,12 @@ _BLOCKS_BY_ROLE: dict[str, Kinds] = {
 
 
 def read_head(prompt: shapes.Prompt) -> Head:
-    if len({tool.name for tool in prompt.tools}) < len(prompt.tools):
+    listed = [shapes.read_tool(tool, index) for index, tool in enumerate(prompt.tools)]
+    tools = tool_specs(prompt.tools, "input_schema")
+    if len({tool.name for tool in tools}) < len(tools):
         raise Refused("tools: Tool names must be unique.")
-    prefixes = [Prefix().extended(prompt.model, 0)]
-    tools = tuple(ToolSpec(tool.name, tool.description, tool.input_schema.model_dump()) for tool in prompt.tools)
-    for tool, shape in zip(tools, prompt.tools, strict=True):
+    prefixes = [Prefix().extended(prompt.model, 0, thinking=True)]
+    for tool, shape in zip(tools, listed, strict=True):
         text = as_json([tool.name, tool.description, tool.schema])
         prefixes.append(prefixes[-1].extended(text, count(text), ttl=shape.ttl))
     texts = [block for block in _blocks(prompt.system, _ANYWHERE, "system") if isinstance(block, shapes.TextBlock)]
@@ -47,7 +49,9 @@ def read_turn(raw: Any, before: Transcript) -> Turn:
     shape = parse(shapes.MessageShape, raw, "messages", index)
     blocks = _blocks(shape.content, _BLOCKS_BY_ROLE[shape.role], f"messages.{index}.content")
     if blocks and blocks[-1].type in THINKING:
-        raise Refused(f"messages.{index}: The final block in an assistant message cannot be `thinking`.")
+        raise Refused(
+            f"messages.{index}: The final block in an assistant message cannot be `thinking`.", kind="thinking"
+        )
     prefix = before.end.begin_message(shape.role)
     prefixes, stale = [], []
     for place, block in enumerate(blocks):
@@ -80,7 +84,11 @@ def _blocks(content: Any, allowed: Kinds, where: str) -> list[shapes.Block]:
         kind = raw.get("type") if isinstance(raw, dict) else None
         if not isinstance(kind, str) or kind not in allowed:
             raise Refused(f"{where}.{place}.type: Input should be one of: {', '.join(allowed)}")
-        block = parse(allowed[kind], raw, where, place, kind)
+        try:
+            block = parse(allowed[kind], raw, where, place, kind)
+        except Refused as refusal:
+            refusal.kind = "thinking" if kind in THINKING else "shape"
+            raise
         if isinstance(block, shapes.TextBlock) and not block.text.strip():
             problem = "contain non-whitespace text" if block.text else "be non-empty"
             raise Refused(f"{where}.{place}: text content blocks must {problem}")
@@ -109,10 +117,10 @@ def _tokens(block: shapes.Block, where: str) -> int:
 
 def _binding_of(block: shapes.Block, where: str) -> bytes:
     if not isinstance(block, shapes.ThinkingBlock):
-        raise Refused(f"{where}: Invalid `data` in `redacted_thinking` block")  # The simulator never issues one.
+        raise Refused(f"{where}: Invalid `data` in `redacted_thinking` block", kind="thinking")  # None is ever issued.
     binding = signed_binding(block.thinking, block.signature)
     if binding is None:
-        raise Refused(f"{where}: Invalid `signature` in `thinking` block")
+        raise Refused(f"{where}: Invalid `signature` in `thinking` block", kind="thinking")
     return binding
 
 

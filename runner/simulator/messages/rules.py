@@ -1,15 +1,19 @@
 """What the Messages API refuses in a request as a whole."""
 
+import re
+
 from runner.simulator.api import Headers
 from runner.simulator.messages import shapes
 from runner.simulator.messages.reading import read_head, unanswered
-from runner.simulator.options import MAX_OUTPUT_TOKENS
 from runner.simulator.refusals import Refused
+from runner.simulator.signatures import STALE_THINKING
 from runner.simulator.transcript import Reader, Transcript
 
 MOST_BREAKPOINTS = 4
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
 _VERSION_WITHOUT_SAMPLING = "2026-10-21"
+_OLDER_MODEL = re.compile(r"claude-(3|[a-z]+-4)")
+"""These take a forced `tool_choice`, and do not bind thinking to its history."""
 
 
 def require_beta(headers: Headers, beta: str, field: str) -> None:
@@ -18,15 +22,10 @@ def require_beta(headers: Headers, beta: str, field: str) -> None:
 
 
 def check_settings(request: shapes.Create, headers: Headers) -> None:
-    if request.max_tokens > MAX_OUTPUT_TOKENS:
-        raise Refused(
-            f"max_tokens: {request.max_tokens} > {MAX_OUTPUT_TOKENS}, which is the maximum allowed number of "
-            f"output tokens for {request.model}"
-        )
     sampling = request.model_fields_set & {"temperature", "top_p", "top_k"}
     if sampling and headers.get("anthropic-version", "") >= _VERSION_WITHOUT_SAMPLING:
         raise Refused(f"{min(sampling)}: Extra inputs are not permitted")
-    if request.tool_choice and request.tool_choice.type in ("any", "tool"):
+    if request.tool_choice and request.tool_choice.type in ("any", "tool") and not _OLDER_MODEL.search(request.model):
         raise Refused('tool_choice: type "tool" and "any" are not supported for this model.')
     if request.thinking and request.thinking.type == "enabled":
         if request.thinking.budget_tokens is None:
@@ -45,7 +44,8 @@ def read_prompt(prompt: shapes.Prompt, headers: Headers, reader: Reader) -> Tran
         raise Refused(
             f"A maximum of {MOST_BREAKPOINTS} blocks with cache_control may be provided. Found {breakpoints}."
         )
-    return _without_stale_thinking(transcript, _drops_stale_thinking(prompt, headers), reader)
+    drop = _drops_stale_thinking(prompt, headers)
+    return transcript if _OLDER_MODEL.search(prompt.model) else _without_stale_thinking(transcript, drop, reader)
 
 
 def _check_turns(transcript: Transcript) -> None:
@@ -57,7 +57,7 @@ def _check_turns(transcript: Transcript) -> None:
         raise Refused("messages: `tool_use` ids must be unique")
     prefill = turns[last].message.role == "assistant"
     for index, raw in enumerate(transcript.raw):
-        if not raw["content"] and not (prefill and index == last):
+        if not raw["content"] and raw["role"] != "system" and not (prefill and index == last):
             raise Refused(
                 f"messages.{index}: all messages must have non-empty content except for the optional final "
                 "assistant message"
@@ -80,9 +80,9 @@ def _without_stale_thinking(transcript: Transcript, drop: bool, reader: Reader) 
     if not drop:
         index = min(stale)
         raise Refused(
-            f"messages.{index}.content.{stale[index][0]}: Invalid `signature` in `thinking` block. The block is bound "
-            "to a different conversation. Remove the block, or set "
-            '`thinking.block_binding.prefix_mismatch_behavior` to "drop_block".'
+            f"messages.{index}.content.{stale[index][0]}: {STALE_THINKING} Remove the block, or set "
+            '`thinking.block_binding.prefix_mismatch_behavior` to "drop_block".',
+            kind="thinking",
         )
     raw = list(transcript.raw)
     for index, places in stale.items():

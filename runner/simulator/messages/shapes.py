@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from runner.simulator.cache import FIVE_MINUTES
-from runner.simulator.refusals import Strict
+from runner.simulator.refusals import Strict, parse
 
+UNSUPPORTED_FIELDS = ("compaction", "resumption", "thread")
 Identifier = Annotated[str, Field(pattern=r"^[a-zA-Z0-9_-]+$")]
 ToolName = Annotated[str, Field(pattern=r"^[a-zA-Z0-9_-]{1,128}$")]
 
@@ -39,7 +40,7 @@ class TextBlock(Cacheable):
 
 
 class Attachment(Cacheable, extra="ignore"):
-    source: dict[str, Any]
+    source: dict[str, Any] | str
 
 
 class ToolUseBlock(Cacheable):
@@ -53,7 +54,9 @@ class ToolUseBlock(Cacheable):
 class ToolResultBlock(Cacheable):
     tool_use_id: Identifier
     content: Any = ""
-    is_error: bool = False
+    is_error: bool | None = None
+    status: str | None = None
+    toolset_name: str | None = None
 
 
 class ThinkingBlock(Block):
@@ -68,11 +71,15 @@ class RedactedThinkingBlock(Block):
 class CompactionBlock(Cacheable):
     content: Annotated[str, Field(min_length=1)] | None = None
     encrypted_content: str | None = None
+    signature: str | None = None
+    tool_changes: Any = None
 
 
 class MessageShape(Strict):
     role: Literal["user", "assistant", "system"]
     content: Any
+    clear_at: str | None = None
+    output_config: Any = None
 
 
 class InputSchema(Strict, extra="allow"):
@@ -80,13 +87,23 @@ class InputSchema(Strict, extra="allow"):
 
 
 class ToolShape(Cacheable):
-    type: Literal["custom"] = "custom"
+    type: Any = None
     name: ToolName
     description: str = ""
     input_schema: InputSchema
     strict: bool = False
     eager_input_streaming: bool | None = None
     input_examples: list[Any] | None = None
+    allowed_callers: list[str] | None = None
+    defer_loading: bool = False
+
+
+class ProviderTool(Cacheable, extra="ignore"):
+    """Such as web search. A script never calls one."""
+
+
+def read_tool(tool: dict[str, Any], index: int) -> Cacheable:
+    return parse(ToolShape if tool.get("type") in ("custom", None) else ProviderTool, tool, "tools", index)
 
 
 class ToolChoice(Strict):
@@ -116,7 +133,7 @@ class Prompt(Strict):
     model: Annotated[str, Field(min_length=1)]
     messages: Annotated[list[Any], Field(min_length=1, max_length=100_000)]
     system: Any = ""
-    tools: list[ToolShape] = Field(default_factory=list)
+    tools: list[dict[str, Any]] = Field(default_factory=list)
     tool_choice: ToolChoice | None = None
     thinking: Thinking | None = None
     cache_control: CacheControl | None = None
@@ -134,3 +151,14 @@ class Create(Prompt):
     temperature: float | None = None
     top_p: float | None = None
     top_k: int | None = None
+    billing_policy: Any = None
+    container: Any = None
+    diagnostics: Any = None
+    fallback_credit_token: Any = None
+    fallbacks: Any = None
+    mcp_servers: Any = None
+    server_timeout_minutes: Any = None
+    speed: Any = None
+    compaction: Any = None
+    resumption: Any = None
+    thread: Any = None

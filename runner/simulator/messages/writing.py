@@ -7,24 +7,22 @@ from dataclasses import dataclass, field
 from pydantic_core import from_json
 
 from runner.messages import Usage
-from runner.simulator.generation import Piece
-from runner.simulator.messages.signatures import sign
-from runner.simulator.tokens import as_json
+from runner.simulator.generation import Generation, Piece
+from runner.simulator.signatures import sign
+from runner.simulator.streams import named_event
 from runner.wire import Json
 
+_STOP_REASONS = {"context_window": "model_context_window_exceeded", "malformed_call": "end_turn"}
+_REFUSAL = {"type": "refusal", "category": "general_harms", "explanation": "A simulated refusal."}
 _DELTAS = {"thinking": ("thinking_delta", "thinking"), "text": ("text_delta", "text")}
-
-
-def event(kind: str, **fields: object) -> bytes:
-    return f"event: {kind}\ndata: {as_json({'type': kind, **fields})}\n\n".encode()
 
 
 @dataclass
 class ReplyWriter:
     model: str
-    pieces: list[Piece]
-    stop_reason: str
-    usage: Usage
+    written: Generation | None = None
+    """None where the reply pauses after a compaction."""
+    usage: Usage = field(default_factory=Usage)
     binding: bytes = b""
     """Of the history that the reply's thinking follows."""
     compaction: Json | None = None
@@ -32,25 +30,37 @@ class ReplyWriter:
     applied_edits: list[Json] | None = None
 
     def whole(self) -> Json:
-        content = [self._block(piece) for piece in self.pieces]
-        ending = {"stop_reason": self.stop_reason, "usage": self._final_usage(), **self._edit_report()}
+        content = [self._block(piece) for piece in self._pieces]
+        ending = {**self._ending(), "usage": self._final_usage(), **self._edit_report()}
         return self._envelope() | {"content": [self.compaction, *content] if self.compaction else content} | ending
 
     def events(self) -> Iterator[bytes]:
-        yield event("message_start", message=self._envelope())
-        yield event("ping")
-        streams = [self._block_events(piece) for piece in self.pieces]
+        yield named_event("message_start", message=self._envelope())
+        yield named_event("ping")
+        streams = [self._block_events(piece) for piece in self._pieces]
         if self.compaction:
             streams.insert(
                 0, ({"type": "compaction", "content": None}, [self.compaction | {"type": "compaction_delta"}])
             )
+        broken = self.written and self.written.broken
         for index, (start, deltas) in enumerate(streams):
-            yield event("content_block_start", index=index, content_block=start)
-            yield from (event("content_block_delta", index=index, delta=delta) for delta in deltas)
-            yield event("content_block_stop", index=index)
-        delta = {"stop_reason": self.stop_reason, "stop_sequence": None}
-        yield event("message_delta", delta=delta, usage=self._final_usage(), **self._edit_report())
-        yield event("message_stop")
+            yield named_event("content_block_start", index=index, content_block=start)
+            yield from (named_event("content_block_delta", index=index, delta=delta) for delta in deltas)
+            if not (broken and index == len(streams) - 1):
+                yield named_event("content_block_stop", index=index)
+        if broken:
+            return
+        yield named_event("message_delta", delta=self._ending(), usage=self._final_usage(), **self._edit_report())
+        yield named_event("message_stop")
+
+    @property
+    def _pieces(self) -> list[Piece]:
+        return self.written.pieces if self.written else []
+
+    def _ending(self) -> Json:
+        stop = self.written.stop if self.written else "compaction"
+        details = {"stop_details": _REFUSAL} if stop == "refusal" else {}
+        return {"stop_reason": _STOP_REASONS.get(stop, stop), "stop_sequence": None, **details}
 
     def _envelope(self) -> Json:
         return {
@@ -81,7 +91,8 @@ class ReplyWriter:
             return {"type": "thinking", "thinking": piece.text, "signature": signature}
         if piece.kind == "text":
             return {"type": "text", "text": piece.text}
-        return {"type": "tool_use", "id": f"toolu_{piece.id}", "name": piece.name, "input": _arguments(piece.text)}
+        call_id = piece.id or f"toolu_{secrets.token_hex(12)}"
+        return {"type": "tool_use", "id": call_id, "name": piece.name, "input": _arguments(piece.text)}
 
     def _block_events(self, piece: Piece) -> tuple[Json, list[Json]]:
         block = self._block(piece)

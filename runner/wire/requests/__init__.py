@@ -12,7 +12,8 @@ from runner.wire.requests.recent import RecentConversations
 
 _PATHS: dict[str, ApiName] = {"/v1/messages": "messages", "/chat/completions": "chat", "/responses": "responses"}
 _FORMATS = {"messages": messages, "chat": chat, "responses": responses}
-_REMEMBERED_RESPONSES = 256
+_REMEMBERED_CONVERSATIONS = 8
+_REMEMBERED_RESPONSES = 64
 
 
 class Undecodable(ValueError):
@@ -43,7 +44,7 @@ class RequestDecoder:
     """The start that a request shares with a recent one is not converted again: it is the same Message objects."""
 
     def __init__(self) -> None:
-        self._recent = RecentConversations[Message]()
+        self._recent = RecentConversations[Message](_REMEMBERED_CONVERSATIONS)
         self._responses: OrderedDict[str, tuple[list[Message], bool]] = OrderedDict()
 
     def decode(self, api: ApiName, body: bytes | Json) -> DecodedRequest:
@@ -66,14 +67,15 @@ class RequestDecoder:
         self._recent.keep(api, raw, read)
         previous = body.get("previous_response_id") or None
         earlier, whole = self._responses.get(previous, ([], False)) if previous else ([], True)
+        forbidden = forbids_tools(body)
         limit = body.get("max_output_tokens") or body.get("max_completion_tokens") or body.get("max_tokens") or 0
         return DecodedRequest(
             api,
             body,
-            Request(earlier + read, int(limit), system, form.read_tools(body), body.get("temperature")),
+            Request(earlier + read, int(limit), system, form.read_tools(body), body.get("temperature"), {}, forbidden),
             model=str(body.get("model") or ""),
             stream=bool(body.get("stream")),
-            tools_forbidden=forbids_tools(body),
+            tools_forbidden=forbidden,
             previous_response_id=previous,
             whole=whole and not (api == "responses" and responses.refers_to_stored_items(body)),
         )

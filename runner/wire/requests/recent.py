@@ -6,13 +6,12 @@ from typing import Any, Generic, TypeVar
 
 Converted = TypeVar("Converted")
 
-_REMEMBERED_CONVERSATIONS = 64
 _CHANGING_MESSAGES = 6  # Clients move their cache breakpoints, so a conversation's last few messages change.
 
 
 class RecentConversations(Generic[Converted]):
-    def __init__(self) -> None:
-        self._recent: deque[tuple[Hashable, Sequence[Any], list[Converted]]] = deque(maxlen=_REMEMBERED_CONVERSATIONS)
+    def __init__(self, most: int) -> None:
+        self._recent: deque[tuple[Hashable, Sequence[Any], list[Converted]]] = deque(maxlen=most)
 
     def known_start(self, key: Hashable, raw: Sequence[Any]) -> list[Converted]:
         """The conversions of the longest start that `raw` shares with a conversation kept under this key."""

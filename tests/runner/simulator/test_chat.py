@@ -29,7 +29,6 @@ def answer(call_id):
         ([GO, asking("a", arguments={}), answer("a")], {}, "arguments: Input should be a valid string"),
         ([GO, asking(), GO], {}, "tool_calls: List should have at least 1 item"),
         ([GO, {"role": "assistant", "content": None}, GO], {}, "got null"),
-        ([GO], {"tools": []}, "tools: List should have at least 1 item"),
         ([GO], {"tool_choice": "auto"}, "only allowed when 'tools'"),
         ([GO], {"system": "x"}, "Unrecognized request argument supplied: system"),
         ([GO], {"max_tokens": 1, "max_completion_tokens": 1}, "at the same time"),
@@ -40,6 +39,12 @@ def answer(call_id):
 def test_a_faulty_request_is_refused(offline, messages, fields, complaint):
     status, body = offline().chat(*messages, **fields)
     assert status == 400 and complaint in body["error"]["message"]
+
+
+def test_an_empty_list_of_tools_is_refused_only_by_a_server_with_that_quirk(offline):
+    status, body = offline(faults=["no_empty_tools"]).chat(GO, tools=[])
+    assert status == 400 and "tools: List should have at least 1 item" in body["error"]["message"]
+    assert offline().chat(GO, tools=[])[0] == 200
 
 
 def test_every_field_of_the_sdk_is_known():

@@ -90,7 +90,11 @@ def test_faults_reach_the_sdks_as_real_ones_do():
             list(other.chat.completions.create(**ASK, stream=True))
     assert errors[0].response.headers["retry-after"] == "7"
     assert [getattr(error, "status_code", None) for error in errors] == [429, 529, None, 200, None]
-    assert (sim.counts.faults, sim.counts.replies, sim.counts.total.output) == (6, 0, 3)
+    assert (sim.counts.faults, sim.counts.replies, sim.counts.total.output) == (
+        6,
+        0,
+        3 * 44,
+    )  # Half of each of three streams.
 
 
 @pytest.mark.parametrize(
@@ -99,10 +103,10 @@ def test_faults_reach_the_sdks_as_real_ones_do():
 )
 def test_a_fault_strikes_the_requests_named(fault, struck):
     plan = FaultPlan([fault])
-    assert [number for number in range(1, 7) if plan.kind_for(number)] == struck
+    assert [number for number in range(1, 7) if plan.take(number)] == struck
 
 
-@pytest.mark.parametrize("fault", ["200", "slow", "429@0", "429@5-2", "429/0", ""])
+@pytest.mark.parametrize("fault", ["200", "sluggish", "drop=3", "429@0", "429@5-2", "429/0", ""])
 def test_an_unknown_fault_is_explained(fault):
     with pytest.raises(MazeError, match="is no fault"):
         FaultPlan([fault])
