@@ -7,7 +7,7 @@ from random import Random
 
 from maze_mcp.errors import MazeError
 from maze_mcp.games.ice import IceLevel
-from runner.baselines import explore, ice, one_answer
+from runner.baselines import explore, ice, one_answer, recall
 from runner.baselines.any_game import random_arguments
 from runner.baselines.purpose import purpose_of, wants_notes
 from runner.baselines.reading import Reading, Readings, find_tool
@@ -57,6 +57,8 @@ class ScriptedModel(Model):
         return Reply(message, "tool_use" if message.calls else "end_turn", usage, True, self.name)
 
     def _play(self, request: Request, reading: Reading) -> Message:
+        if (recalled := recall.answer(request.messages, reading.known_map)) is not None:
+            return reading.say(recalled)
         if wants_notes(request) and (notebook := find_tool(request, wording.WRITE_NOTES)):
             return reading.call(notebook, {"text": reading.memory()})
         purpose = purpose_of(request)

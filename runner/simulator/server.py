@@ -14,6 +14,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from maze_mcp import __version__
 from maze_mcp.errors import MazeError
+from maze_mcp.listening import refusal
 from runner.messages import Reply, Request
 from runner.models.base import Model, ModelError
 from runner.models.simulated import SIMULATOR_HEADER
@@ -89,7 +90,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         headers = {name.lower(): value for name, value in self.headers.items()}
         length = headers.get("content-length", "0")
-        if "transfer-encoding" in headers or not length.isdecimal():
+        if foreign := refusal(headers.get("host"), headers.get("origin")):
+            self.send_error(*foreign)
+        elif "transfer-encoding" in headers or not length.isdecimal():
             self.send_error(411)
         elif int(length) > MOST_REQUEST_BYTES:
             self.send_error(413, "Request exceeds the maximum size")

@@ -39,9 +39,9 @@ class Storage:
     def resolved(self, items: list[Json]) -> list[Json]:
         """The items with each reference looked up, once their reasoning has passed every rule."""
         items = [self._whole(item) for item in items]
-        ids: set[str | None] = set()
+        ids: set[str] = set()
         for item, after in pairwise([*items, {}]):
-            name, kind = item.get("id"), kind_of(item)
+            name, kind = item.get("id") or "", kind_of(item)
             if name and name in ids:
                 raise Refused(f"Duplicate item found with id {name}. Remove duplicate items from your input.")
             ids.add(name)

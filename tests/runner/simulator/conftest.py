@@ -33,6 +33,9 @@ class Offline:
     def chat(self, *messages, **fields):
         return self.post("/v1/chat/completions", {"model": "gpt-test", "messages": list(messages)} | fields)
 
+    def responses(self, *items, **fields):
+        return self.post("/v1/responses", {"model": "gpt-test", "input": list(items)} | fields)
+
 
 @pytest.fixture
 def offline():

@@ -2,6 +2,8 @@
 
 import json
 import socket
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.request import ProxyHandler, build_opener
 
 import anthropic
@@ -110,6 +112,16 @@ def test_a_fault_strikes_the_requests_named(fault, struck):
 def test_an_unknown_fault_is_explained(fault):
     with pytest.raises(MazeError, match="is no fault"):
         FaultPlan([fault])
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [({"Host": "maze.example"}, 421), ({"Origin": "https://maze.example"}, 403), ({"Origin": "http://localhost"}, 200)],
+)
+def test_only_loopback_names_are_answered(headers, status):
+    with simulator() as sim, closing(HTTPConnection(sim.url.removeprefix("http://"))) as connection:
+        connection.request("GET", "/v1/models", headers=headers)
+        assert connection.getresponse().status == status
 
 
 def test_a_busy_port_is_one_line(cli):
