@@ -10,7 +10,7 @@ from urllib.parse import quote
 from runner.env_vars import public_url
 from runner.messages import Reply, Request
 from runner.models.base import AccessDenied, Model, ModelError, ModelOptions, TransientError
-from runner.models.claude.replies import ReplyBuilder
+from runner.wire.replies.messages import ReplyBuilder
 from runner.models.claude.requests import Json, RequestEncoder, betas_for
 from runner.models.endpoints import connection_failure, is_loopback
 from runner.models.failures import classify, error_line
