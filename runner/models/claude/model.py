@@ -4,18 +4,20 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from runner.env_vars import public_url
 from runner.messages import Reply, Request
-from runner.models.base import AccessDenied, Model, ModelError, ModelOptions, TransientError
-from runner.wire.replies.messages import ReplyBuilder
-from runner.models.claude.requests import Json, RequestEncoder, betas_for
+from runner.models.base import AccessDenied, Model, ModelError, ModelOptions
+from runner.models.claude.requests import RequestEncoder, betas_for
 from runner.models.endpoints import connection_failure, is_loopback
 from runner.models.failures import classify, error_line
 from runner.models.openai.listings import count_in, listed_window
 from runner.models.simulated import SIMULATOR_HEADER
+from runner.models.streaming import Receiver, streamed_reply
+from runner.wire import Json
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic, AsyncAnthropicBedrock, AsyncAnthropicVertex, AsyncStream
@@ -98,39 +100,25 @@ class ClaudeModel(Model):
             return None
 
     async def _exchange(self, request: Request) -> Reply:
-        builder = ReplyBuilder()
-        try:
-            await self._stream_into(builder, request)
-            return builder.reply()
-        except Exception as error:
-            failure = self._explain(error)
-            with suppress(ValueError, TypeError, AttributeError):
-                failure.billed = builder.billed
-            raise failure from None
+        return await streamed_reply("messages", self.endpoint, partial(self._stream, request))
 
-    async def _stream_into(self, builder: ReplyBuilder, request: Request) -> None:
+    async def _stream(self, request: Request, receive: Receiver) -> None:
+        from anthropic import APIConnectionError, APIStatusError
+
         betas = betas_for(request) + [_BINDING_BETA] * self._drop_stale_thinking
         content = self._encoder.encode(request, **self._thinking_field(request.max_tokens))
-        async with await self._post(content, {"anthropic-beta": ",".join(betas)} if betas else {}) as events:
-            self._notice(events.response.headers)
-            content_type = events.response.headers.get("content-type", "")
-            if not re.search("event-?stream", content_type):
-                body = await events.response.aread()
-                if re.search("json|html", content_type) or body.lstrip().startswith(b"{"):
-                    builder.add_whole(self._whole_message(body))
-                    return
-            async for event in events:
-                builder.add(event)
-
-    def _whole_message(self, body: bytes) -> Json:
-        """Some gateways and mocks ignore `stream`."""
-        with suppress(ValueError):
-            match json.loads(body):
-                case {"error": reason} if reason:
-                    raise classify(None, body)
-                case {"content": list()} as message:
-                    return dict(message)
-        raise ModelError(f"{self.endpoint} answered with no message and no stream of events. Is it a Messages API?")
+        try:
+            async with await self._post(content, {"anthropic-beta": ",".join(betas)} if betas else {}) as events:
+                self._notice(events.response.headers)
+                # The SDK's events leave out the pings, which are all that a model sends while it thinks unseen.
+                framed = "amazon.eventstream" in events.response.headers.get("content-type", "")
+                async for part in events if framed else events.response.aiter_bytes():
+                    receive(part)
+        except APIConnectionError as error:
+            raise connection_failure(self.endpoint, error) from None
+        except APIStatusError as error:
+            self._notice(error.response.headers)
+            raise self._with_advice(classify(error.status_code, error.body, error.response.headers)) from None
 
     async def _post(self, content: bytes, headers: dict[str, str]) -> "AsyncStream[Any]":
         return await self._send(headers, content=content)
@@ -168,17 +156,7 @@ class ClaudeModel(Model):
     def _notice(self, headers: Mapping[str, str]) -> None:
         self.scripted |= SIMULATOR_HEADER in headers
 
-    def _explain(self, error: Exception) -> ModelError:
-        from anthropic import APIConnectionError, APIStatusError
-
-        if isinstance(error, ModelError):
-            return error
-        if isinstance(error, APIConnectionError):
-            return connection_failure(self.endpoint, error)
-        if not isinstance(error, APIStatusError):
-            return TransientError(f"The reply from {self.endpoint} was unreadable: {error_line(error, 300)}")
-        self._notice(error.response.headers)
-        failure = classify(error.status_code, error.body, error.response.headers)
+    def _with_advice(self, failure: ModelError) -> ModelError:
         if failure.status == 401 and self._key_source:
             return AccessDenied(f"{str(failure).rstrip('.')}. {self._key_source}", status=401)
         return failure

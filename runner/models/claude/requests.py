@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from runner.messages import Block, Message, Request, Text, ToolCall, ToolResult
+from runner.wire import Json
+from runner.wire.replies.messages import API as API
 
-API = "anthropic"
-"""The `api` of the ProviderBlocks that are Claude's."""
 THINKING = ("thinking", "redacted_thinking")
-
-Json = dict[str, Any]
 
 _BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 _EDIT_BETAS = {"compact_20260112": "compact-2026-01-12"}

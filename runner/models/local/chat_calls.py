@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from runner.messages import ToolCall
-from runner.models.openai.chat_format import tool_call
+from runner.wire.replies import tool_call
 
 _MARKED_CALL = re.compile(
     r"(?:<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>)(.*?)(?:</tool_call>|(?=<tool_call>|\[TOOL_CALLS\])|\Z)", re.DOTALL

@@ -1,6 +1,8 @@
 """Models behind the Chat Completions API: OpenAI, OpenRouter, Ollama, and any server that speaks it."""
 
+import json
 import re
+from functools import partial
 from urllib.parse import urlsplit
 
 import anyio
@@ -8,11 +10,13 @@ import anyio
 from maze_mcp.errors import MazeError
 from runner.env_vars import public_url, setting
 from runner.messages import Reply, Request, estimate_prompt
-from runner.models.base import ContextOverflow, Model, ModelError, ModelOptions
+from runner.models.base import ContextOverflow, Model, ModelOptions
 from runner.models.endpoints import is_loopback
-from runner.models.openai.chat_format import Json, chat_tools, chat_turns, read_reply
+from runner.models.openai.chat_format import chat_tools, chat_turns
 from runner.models.openai.client import ChatClient
 from runner.models.openai.listings import count_in, listed_entry, listed_window, objects_in
+from runner.models.streaming import streamed_reply
+from runner.wire import Json
 
 OPENAI_URL = "https://api.openai.com/v1"
 OPENROUTER_URL = "https://openrouter.ai/api/v1"
@@ -65,12 +69,11 @@ class ChatModel(Model):
         body = prompt | self._own_fields | {self._limit_field: await self._reply_limit(request, prompt)}
         if request.temperature is not None:
             body["temperature"] = request.temperature
-        answer = await self._client.send("/chat/completions", body)
-        self.scripted = self._client.simulated
+        send = partial(self._client.stream, "/chat/completions", json.dumps(body).encode())
         try:
-            return read_reply(answer)
-        except (LookupError, TypeError, ValueError, AttributeError):
-            raise ModelError(f"The reply from {self.endpoint} is no chat completion.") from None
+            return await streamed_reply("chat", self.endpoint, send)
+        finally:
+            self.scripted = self._client.simulated
 
     async def _reply_limit(self, request: Request, prompt: Json) -> int:
         """vLLM calls it an overflow to ask for one token more than is left, so near that point it counts for us."""

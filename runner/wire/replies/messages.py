@@ -1,15 +1,14 @@
-"""The events of a streamed Messages reply, gathered into a Reply."""
+"""A reply of the Messages API."""
 
-import secrets
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
-from pydantic_core import from_json
+from runner.messages import Block, Message, ProviderBlock, Reply, Stop, Text, Usage
+from runner.wire import Json
+from runner.wire.replies.base import BrokenReply, ReplyReader, json_object, tool_call
 
-from runner.messages import Block, Message, ProviderBlock, Reply, Stop, Text, ToolCall, Usage
-from runner.models.base import TransientError
-from runner.models.claude.requests import API, Json
+API = "anthropic"
+"""The `api` of this API's ProviderBlocks."""
 
 _STOPS: dict[str, Stop] = {
     "max_tokens": "max_tokens",
@@ -22,48 +21,46 @@ _STOPS: dict[str, Stop] = {
 _APPENDED_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "input_json_delta": "partial_json"}
 
 
-class ReplyBuilder:
+class MessagesReader(ReplyReader):
     def __init__(self) -> None:
-        self.finished = False
-        self._model = ""
+        super().__init__()
         self._stop_reason = ""
+        self._stop_details: Json | None = None
         self._usage: Json = {}
         self._cleared_results = 0
         self._blocks: dict[int, Json] = {}
         self._fragments: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
 
-    def add(self, event: Json) -> None:
-        match event["type"]:
+    def _add(self, event: Json) -> None:
+        match event.get("type"):
             case "content_block_delta":
                 self._add_delta(event["index"], event["delta"])
             case "content_block_start":
                 self._blocks[event["index"]] = event["content_block"]
             case "message_start":
-                self._model = event["message"].get("model") or ""
                 self._add_totals(event["message"])
             case "message_delta":
-                self._stop_reason = event["delta"].get("stop_reason") or self._stop_reason
                 self._add_totals(event)
+                self._add_ending(event["delta"])
             case "message_stop":
-                self.finished = True
+                self._finished = True
 
-    def add_whole(self, message: Json) -> None:
-        """A reply that was not streamed."""
-        self.add({"type": "message_start", "message": message})
-        self._blocks = dict(enumerate(message["content"]))
-        self._stop_reason = message.get("stop_reason") or ""
-        self.finished = True
+    def _add_whole(self, body: Json) -> None:
+        self._add_totals(body)
+        self._add_ending(body)
+        self._blocks = dict(enumerate(body["content"]))
 
-    @property
-    def billed(self) -> Usage | None:
-        """What has been charged so far, as far as the stream has told."""
-        return _usage(self._usage) + self._side_usage if self._usage else None
+    def _add_ending(self, source: Json) -> None:
+        self._stop_reason = source.get("stop_reason") or self._stop_reason
+        self._stop_details = dict(source["stop_details"]) if source.get("stop_details") else self._stop_details
+        self.estimated = not (self._stop_reason and self._usage)
 
-    def reply(self) -> Reply:
-        if not self.finished:
-            raise TransientError("The reply's stream ended before the reply did.")
+    def _counted(self) -> Usage:
+        return _usage(self._usage) + self._side_usage
+
+    def _reply(self) -> Reply:
         if self._stop_reason == "schema_enforcement_failed":
-            raise TransientError("The provider withdrew a reply that did not fit a tool's schema.")
+            raise BrokenReply("The provider withdrew a reply that did not fit a tool's schema.")
         stop = _STOPS.get(self._stop_reason)
         raw = self._usable_blocks(stop)
         message = Message("assistant", tuple(block for data in raw if (block := _read_block(data))))
@@ -81,15 +78,18 @@ class ReplyBuilder:
             side_usage=side_usage,
             cleared_results=self._cleared_results,
             compacted=summaries[-1] if summaries else None,
+            stop_details=self._stop_details,
         )
 
     def _add_delta(self, index: int, delta: Json) -> None:
         if field := _APPENDED_FIELDS.get(delta["type"]):
-            self._fragments[index, field].append(delta[field])
+            self._fragments[index, field].append(self._count(delta[field]))
         elif delta["type"] in ("signature_delta", "compaction_delta"):
+            self._count(delta.get("content") or "")
             self._blocks[index] |= {name: value for name, value in delta.items() if name != "type"}
 
     def _add_totals(self, source: Json) -> None:
+        super()._add_totals(source)
         # Counts are running totals, and a null means no news.
         self._usage |= {name: value for name, value in (source.get("usage") or {}).items() if value is not None}
         if edits := (source.get("context_management") or {}).get("applied_edits"):
@@ -121,16 +121,6 @@ def _read_block(data: Json) -> Block | None:
     if data["type"] == "text":
         return Text(data["text"]) if data.get("text") else None
     written = data.pop("partial_json", "")
-    arguments = _json_object(written) if written.strip() else data.get("input") or {}
     if data["type"] == "tool_use":
-        call_id = data.get("id") or f"toolu_{secrets.token_hex(12)}"
-        return ToolCall(call_id, data["name"], arguments or {}, unreadable=written if arguments is None else None)
-    return ProviderBlock(API, data | {"input": arguments} if written else data)
-
-
-def _json_object(text: str) -> dict[str, Any] | None:
-    try:
-        value = from_json(text.encode(errors="replace"), allow_inf_nan=False)
-    except ValueError:
-        return None
-    return value if isinstance(value, dict) else None
+        return tool_call(str(data["name"]), written if written.strip() else data.get("input"), data.get("id"))
+    return ProviderBlock(API, data | {"input": json_object(written)} if written else data)

@@ -2,6 +2,7 @@
 
 import gc
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import anyio
 import pytest
@@ -143,7 +144,11 @@ async def test_a_passing_fault_is_one_attempt_and_tells_what_it_cost(fault):
         with pytest.raises(TransientError) as caught:
             await model.complete(Request([TASK], 100))
     assert sim.counts.requests == 1
-    assert caught.value.billed == (sim.counts.total if fault.startswith("stream") else None)
+    if fault.startswith("stream"):
+        assert replace(caught.value.billed, output=0) == replace(sim.counts.total, output=0)
+        assert caught.value.billed.output >= max(20, sim.counts.total.output)
+    else:
+        assert caught.value.billed is None
     assert caught.value.retry_after == (7 if fault == "429" else None)
 
 

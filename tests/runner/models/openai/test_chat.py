@@ -14,6 +14,7 @@ from runner.models.openai import chat_format
 from runner.simulator.options import SimulatorOptions
 from runner.simulator.server import serve
 from runner.simulator.service import Response, Simulator
+from runner.wire.replies import reply_reader
 from tests.support.simulator import Replies
 
 pytestmark = pytest.mark.anyio
@@ -27,6 +28,12 @@ def completion(finish="stop", usage=None, **message):
 
 def calling(arguments, **fields):
     return completion(tool_calls=[{"function": {"name": "Look", "arguments": arguments}, **fields}])
+
+
+def read_reply(body):
+    reader = reply_reader("chat")
+    reader.feed(json.dumps(body).encode())
+    return reader.reply()
 
 
 class Canned(Simulator):
@@ -91,7 +98,7 @@ async def test_reasoning_and_signatures_are_handed_back_and_are_no_part_of_the_a
     [({"x": 1}, {"x": 1}, None), ("", {}, None), (None, {}, None), ('{"x": ', {}, '{"x": '), ("[1]", {}, "[1]")],
 )
 def test_arguments_in_any_state(written, arguments, unreadable):
-    message = chat_format.read_reply(calling(written)).message
+    message = read_reply(calling(written)).message
     [call] = message.calls
     assert call.id and (call.arguments, call.unreadable) == (arguments, unreadable)
     [turn] = chat_format.chat_turns(Request([message], 1))
@@ -110,7 +117,7 @@ def test_arguments_in_any_state(written, arguments, unreadable):
     ],
 )
 def test_endings(body, stop, text):
-    reply = chat_format.read_reply(body)
+    reply = read_reply(body)
     assert (reply.stop, reply.message.text, reply.model) == (stop, text, "m-1")
 
 
@@ -125,7 +132,7 @@ def test_endings(body, stop, text):
     ],
 )
 def test_usage(extra, usage):
-    assert chat_format.read_usage({"prompt_tokens": 100, "completion_tokens": 10} | extra) == usage
+    assert read_reply(completion(usage={"prompt_tokens": 100, "completion_tokens": 10} | extra)).usage == usage
 
 
 def test_a_message_is_converted_once_and_not_kept_for_ever():
