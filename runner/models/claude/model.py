@@ -16,7 +16,7 @@ from runner.models.endpoints import connection_failure, is_loopback
 from runner.models.failures import classify, error_line
 from runner.models.openai.listings import count_in, listed_window
 from runner.models.simulated import SIMULATOR_HEADER
-from runner.models.streaming import Receiver, streamed_reply
+from runner.models.served import Receiver, streamed_reply
 from runner.wire import Json
 
 if TYPE_CHECKING:

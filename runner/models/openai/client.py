@@ -11,7 +11,7 @@ import anyio
 from runner.models.endpoints import NO_KEY, checked_key, checked_url, connection_failure, is_loopback
 from runner.models.failures import classify
 from runner.models.simulated import SIMULATOR_HEADER
-from runner.models.streaming import Receiver
+from runner.models.served import Receiver
 from runner.wire import Json
 
 if TYPE_CHECKING:

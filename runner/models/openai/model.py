@@ -15,7 +15,7 @@ from runner.models.endpoints import is_loopback
 from runner.models.openai.chat_format import chat_tools, chat_turns
 from runner.models.openai.client import ChatClient
 from runner.models.openai.listings import count_in, listed_entry, listed_window, objects_in
-from runner.models.streaming import streamed_reply
+from runner.models.served import streamed_reply
 from runner.wire import Json
 
 OPENAI_URL = "https://api.openai.com/v1"
