@@ -3,12 +3,17 @@
 import io
 import os
 import re
+from base64 import b64encode
 from pathlib import Path
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from dotenv import dotenv_values
 
 from maze_mcp.textfiles import read_text
 
 _SECRET_NAME = re.compile(r"API_KEY|_TOKEN$|SECRET|BEARER")
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s\"]+@")
+_SECRET_PARAMETER = re.compile("key|token|sig|code", re.IGNORECASE)
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/?#\s\"]+@")
 _SHORTEST_SECRET = 8  # Placeholders such as "none" are ordinary words too.
 _secrets: set[str] = set()
 
@@ -25,8 +30,6 @@ def _dotenv() -> dict[str, str | None]:
     path = Path(".env")
     if not path.is_file():
         return {}
-    from dotenv import dotenv_values
-
     return dotenv_values(stream=io.StringIO(read_text(path)))
 
 
@@ -36,8 +39,20 @@ def keep_secret(value: str | None) -> None:
         _secrets.add(value)
 
 
+def keep_secrets_of(url: str) -> None:
+    """Has `redact` hide a URL's credentials, also as a server that echoes its Basic header shows them."""
+    parts = urlsplit(url)
+    if parts.username or parts.password:
+        password = unquote(parts.password or "")
+        login = f"{unquote(parts.username or '')}:{password}"
+        for form in (parts.password, password, login, b64encode(login.encode()).decode().rstrip("=")):
+            keep_secret(form)
+    for name, value in parse_qsl(parts.query):
+        keep_secret(value if _SECRET_PARAMETER.search(name) else None)
+
+
 def redact(text: str) -> str:
-    for secret in tuple(_secrets):
+    for secret in sorted(_secrets, key=len, reverse=True):  # One may hold another.
         text = text.replace(secret, "[key]")
     return text
 

@@ -152,6 +152,8 @@ class Reply:
     """What the provider said of why it stopped, such as a refusal's `category` and `explanation`."""
     glitch: str | None = None
     """The provider's own word that it mangled this reply, such as MALFORMED_FUNCTION_CALL."""
+    max_tokens: int | None = None
+    """What was asked for instead, where the provider allows fewer tokens than the request's `max_tokens`."""
 
 
 def is_final(reply: Reply) -> bool:

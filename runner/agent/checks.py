@@ -1,20 +1,31 @@
 """Whether the model and the MCP server can be reached, by one small exchange with each."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import anyio
 
+from maze_mcp.episode import Episode
+from maze_mcp.errors import MazeError
 from maze_mcp.games import make_level
 from runner.agent.mcp_client import ServerError, connect
 from runner.agent.overflow import own_window
 from runner.env_vars import public_url
-from runner.messages import Request, user_message
-from runner.models.base import Model, ModelError
+from runner.messages import Message, Reply, Request, ToolResult, ToolSpec, user_message
+from runner.models.base import Model, ModelError, watching
 from runner.models.pricing import dollars, find_price
 
 PATIENCE_SECONDS = 120.0
-_QUESTION = Request([user_message("This is a test of the connection. Reply with the word OK.")], max_tokens=16)
+_MAX_TOKENS = 4096
+"""Room for a model that thinks before it calls."""
+_QUESTION = user_message("This is a test of the connection. Reply with the word OK.")
+_LOOK = ToolSpec(
+    "GetNeighbours",
+    "Shows what lies around a cell.",
+    {"type": "object", "properties": {"x": {"type": "integer"}, "y": {"type": "integer"}}, "required": ["x", "y"]},
+)
+_SMALL_MAZE = make_level("explore", width=5, height=5, seed=0)
 
 
 @dataclass(frozen=True)
@@ -25,13 +36,12 @@ class Finding:
 
 
 async def check_model(model: Model) -> Finding:
-    """One attempt, so that a failure shows at once."""
+    """One attempt at each request, so that a failure shows at once."""
     where = f" at {model.endpoint}" if model.endpoint else ""
     try:
         await model.prepare()
         started = time.monotonic()
-        with anyio.fail_after(PATIENCE_SECONDS):
-            reply = await model.complete(_QUESTION)
+        replies = await _play_a_call(model) if model.supports_tools else [await _ask(model, [_QUESTION], ())]
     except ModelError as error:
         return Finding(False, model.name, str(error))
     except TimeoutError:
@@ -39,15 +49,47 @@ async def check_model(model: Model) -> Finding:
     finally:
         await model.aclose()
     facts = [f"Answered{where} in {time.monotonic() - started:.1f} s."]
+    if not model.supports_tools:
+        facts.append("It has no tools, so it can play only the games of one answer.")
+    elif replies[0].message.calls:
+        facts.append("It called a tool and took the result.")
+    else:
+        facts.append("But it called no tool, which the games of many turns need. Does its server pass tools on?")
     if window := own_window(model):
         facts.append(f"Its window is {window:,} tokens.")
     if model.scripted:
         facts.append("It is a script, not a model.")
-    elif price := find_price(model.name, name_in_reply=reply.model):
-        facts.append(f"This test cost {dollars(price(reply.usage))}.")
+    elif price := find_price(model.name, name_in_reply=replies[0].model):
+        facts.append(f"This test cost {dollars(sum(price(reply.usage) for reply in replies))}.")
     elif not model.local:
         facts.append("No price is known for it: give --price, or --max-cost cannot hold.")
-    return Finding(True, model.name, " ".join(facts))
+    return Finding(bool(replies[0].message.calls) or not model.supports_tools, model.name, " ".join(facts))
+
+
+async def _play_a_call(model: Model) -> list[Reply]:
+    """A maze's first two turns: servers refuse tools, or their own reply in the history, where plain words pass."""
+    episode, task = Episode(_SMALL_MAZE), user_message(_SMALL_MAZE.prompt())
+    first = await _ask(model, [task], [_LOOK])
+    results = []
+    for call in first.message.calls:
+        try:
+            results.append(ToolResult(call.id, episode.act(call.arguments)))
+        except MazeError as mistake:
+            results.append(ToolResult(call.id, str(mistake), is_error=True))
+    if not results:
+        return [first]
+    return [first, await _ask(model, [task, first.message, Message("user", tuple(results))], [_LOOK])]
+
+
+async def _ask(model: Model, messages: list[Message], tools: Sequence[ToolSpec]) -> Reply:
+    """Raises TimeoutError after a long silence."""
+
+    def on_life() -> None:
+        silence.deadline = anyio.current_time() + PATIENCE_SECONDS
+
+    max_tokens = min(_MAX_TOKENS if tools else 16, model.max_output_tokens or _MAX_TOKENS)
+    with anyio.fail_after(PATIENCE_SECONDS) as silence, watching(on_life):
+        return await model.complete(Request(messages, max_tokens, tools=tools))
 
 
 async def check_server(url: str | None) -> Finding:
@@ -56,7 +98,7 @@ async def check_server(url: str | None) -> Finding:
     try:
         with anyio.fail_after(PATIENCE_SECONDS):
             async with connect(url) as client:
-                await client.start(make_level("explore", width=5, height=5, seed=0))
+                await client.start(_SMALL_MAZE)
     except ServerError as error:
         return Finding(False, name, str(error))
     except TimeoutError:

@@ -6,13 +6,13 @@ from runner.env_vars import setting
 from runner.models.base import Model, ModelOptions
 
 PROVIDERS = {
-    "anthropic": "runner.models.claude:anthropic_model",
-    "foundry": "runner.models.claude:foundry_model",
-    "bedrock": "runner.models.claude:bedrock_model",
-    "vertex": "runner.models.claude:vertex_model",
+    "anthropic": "runner.models.claude.direct:anthropic_model",
+    "foundry": "runner.models.claude.direct:foundry_model",
+    "bedrock": "runner.models.claude.clouds:bedrock_model",
+    "vertex": "runner.models.claude.clouds:vertex_model",
     "openai": "runner.models.openai.model:openai_model",
-    "openrouter": "runner.models.openai.model:openrouter_model",
-    "ollama": "runner.models.openai.model:ollama_model",
+    "openrouter": "runner.models.openai.model:OpenRouterModel",
+    "ollama": "runner.models.openai.model:OllamaModel",
     "hf": "runner.models.local.hf:TransformersModel",
     "vllm": "runner.models.local.vllm:VllmModel",
     "scripted": "runner.baselines:scripted_model",

@@ -87,7 +87,7 @@ class ModelError(Exception):
         self.billed = billed
         """What a reply that broke midway had been charged for. A prompt of 0 tokens is one not yet counted."""
         self.estimated = False
-        """Whether `billed` is our count of what arrived. The bill can be higher: some reasoning is never sent."""
+        """Whether the model may have worked with no last count to show it, so that the bill may pass `billed`."""
 
 
 class ContextOverflow(ModelError):

@@ -1,16 +1,20 @@
-"""What the HTTP back ends share: checks of a URL and a key, and the error for a connection that failed."""
+"""What the HTTP back ends share: checks of a URL and a key, how to connect, and why that failed."""
 
 import ipaddress
-import re
-from urllib.parse import parse_qsl, urlsplit
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
 
 from maze_mcp.errors import MazeError
-from runner.env_vars import keep_secret, public_url, redact
+from runner.env_vars import keep_secret, keep_secrets_of, public_url, redact
 from runner.models.base import TransientError
 
 NO_KEY = "none"
 """Stands in where a server on this machine wants no key, since the SDKs insist on one."""
-_SECRET_PARAMETER = re.compile("key|token|sig|code", re.IGNORECASE)
+_CONNECT_SECONDS = 15
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def checked_url(url: str) -> str:
@@ -23,9 +27,7 @@ def checked_url(url: str) -> str:
         usable = False
     if not usable:
         raise MazeError(f"{public_url(url)!r} is no usable base URL. Write it like http://127.0.0.1:8080.")
-    keep_secret(parts.password)
-    for name, value in parse_qsl(parts.query):
-        keep_secret(value if _SECRET_PARAMETER.search(name) else None)
+    keep_secrets_of(url)
     return url.rstrip("/")
 
 
@@ -48,8 +50,32 @@ def checked_key(key: str) -> str:
     return key
 
 
+def client_settings(url: str | None, http_client: Callable[..., httpx2.AsyncClient]) -> dict[str, Any]:
+    """What every SDK's client is made with. Retries and time limits are the runner's.
+
+    A redirect would take the key along, and a proxy cannot reach this machine's own servers.
+    """
+    near = url if url and is_loopback(url) else ""
+    http = http_client(
+        follow_redirects=False,
+        trust_env=not near.startswith("http:"),  # For TLS, the environment may name the certificates.
+        mounts={"https://": None} if near else {},
+        event_hooks={"request": [_aim_at_this_machine]},
+    )
+    timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
+    return {"base_url": url, "max_retries": 0, "timeout": timeout, "http_client": http}
+
+
+async def _aim_at_this_machine(request: httpx2.Request) -> None:
+    """People copy the address that a server listens on, and Windows cannot connect to 0.0.0.0."""
+    if host := _EVERY_ADDRESS.get(request.url.host):
+        request.url = request.url.copy_with(host=host)
+
+
 def connection_failure(url: str, error: BaseException) -> TransientError:
     """For a refused, broken or timed-out connection. The SDKs say only "Connection error", so this asks its cause."""
     cause = error.__cause__ or error
     reason = " ".join(str(cause).split()) or type(cause).__name__
-    return TransientError(redact(f"The connection to {public_url(url)} failed: {reason}"))
+    failure = TransientError(redact(f"The connection to {public_url(url)} failed: {reason}"))
+    failure.estimated = not isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
+    return failure

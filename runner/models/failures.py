@@ -13,7 +13,7 @@ from runner.models.base import AccessDenied, ContextOverflow, ModelError, Transi
 _LONGEST_MESSAGE = 400
 _LONGEST_READ = 4_000  # Some servers quote the whole request after the complaint.
 _DEEPEST_NESTING = 8
-_MESSAGE_KEYS = ("error", "errors", "message", "Message", "msg", "detail", "metadata", "raw")
+_MESSAGE_KEYS = ("error", "errors", "message", "Message", "msg", "detail", "loc", "metadata", "raw")
 _CODE_KEYS = ("type", "code", "status", "error_type", "__type")
 _STATUS_OF_CODE = {
     "invalid_request_error": 400,
@@ -61,6 +61,15 @@ _BAD_KEY = _any_of(r"(?:invalid|incorrect|missing) (?:x-)?api.?key", r"api.?key 
 _NO_CREDIT = _any_of(r"insufficient.(?:quota|credit|balance|funds)", r"credit balance|billing.hard.limit")
 _UNKNOWN_MODEL = _any_of(r"model_not_found|not a valid model|(?:invalid|unknown) model|model identifier is invalid")
 _ONE_REQUEST_BLOCKED = _any_of(r"moderation|flagged|content.(?:filter|policy)|guardrail")
+_REPLY_LIMIT = _any_of(r"max(?:imum)?[ _]?(?:completion|output|new)?[ _]?tokens")
+_COUNT = re.compile(r"(?<![\w.-])(\d{1,3}(?:,\d{3})+|\d+)\b( \(exclusive)?")
+_LEAST_REPLY_LIMIT = 600  # Above every HTTP status, which a message may quote.
+_REMEDIES: list[tuple[re.Pattern[str], type[ModelError], str]] = [
+    (_any_of("anthropic-workspace-id"), AccessDenied, "Set ANTHROPIC_WORKSPACE_ID to the id of the key's workspace."),
+    (_any_of(r"(?:use|supported (?:in|on)) /?v1/responses"), AccessDenied, "Give --api responses."),
+    (_any_of(r"\beffort|reasoning_effort"), ModelError, "Check --effort."),
+    (_REPLY_LIMIT, ModelError, "Check --max-tokens."),
+]
 _KEY_LIKE = re.compile(r"\b(?:sk-|AIza|gsk_|hf_|xai-)[\w*.-]{8,}")
 _WAIT_IN_WORDS = re.compile(
     r"(?:again in|retry (?:in|after)|wait) (?:(\d+)m(?=\d))?(\d+(?:\.\d+)?) ?(ms|s\b|sec|min)", re.IGNORECASE
@@ -81,12 +90,24 @@ def classify(status: int | None, body: object, headers: Mapping[str, str] | None
 
     if _is_overflow(status, codes, words):
         return ContextOverflow(f"The provider says that the request does not fit its window {said}", status=status)
+    kind, remedy = next(((kind, text) for sign, kind, text in _REMEDIES if sign.search(words)), (ModelError, ""))
+    advised = f"{said.rstrip('.')}. {remedy}" if remedy else said
     if denial := _denial(status, " ".join([*codes, words])):
-        return AccessDenied(f"{denial} {said}", status=status)
+        return AccessDenied(f"{denial} {advised}", status=status)
     if status in (408, 429) or status >= 500:
         cause = "The provider limits the rate" if status == 429 else "The provider failed"
-        return TransientError(f"{cause} {said}", status=status, retry_after=_retry_after(headers or {}, words))
-    return ModelError(f"The provider refused the request {said}", status=status)
+        failure = TransientError(f"{cause} {said}", status=status, retry_after=_retry_after(headers or {}, words))
+        failure.estimated = status in (504, 524)  # A gateway gave up waiting, and the model behind it may go on.
+        return failure
+    return kind(f"The provider refused the request {advised}", status=status)
+
+
+def allowed_reply_tokens(error: ModelError, asked: int) -> int | None:
+    """The lower limit on a reply's length that a refusal names, if it does."""
+    if type(error) is not ModelError or not _REPLY_LIMIT.search(str(error)):
+        return None
+    counts = (int(digits.replace(",", "")) - bool(exclusive) for digits, exclusive in _COUNT.findall(str(error)))
+    return max((count for count in counts if _LEAST_REPLY_LIMIT <= count < asked), default=None)
 
 
 def _one_line(parts: Iterable[str]) -> str:
@@ -135,13 +156,12 @@ def _implied_status(codes: list[str]) -> int:
 def _is_overflow(status: int, codes: list[str], words: str) -> bool:
     if any(_OVERFLOW_CODE.search(code) for code in codes):
         return True
-    if status in (401, 402, 429):
+    if status in (401, 402, 429) or _OUTPUT_LIMIT.match(words):
         return False
     if _WINDOW_IS_FULL.search(words):
         return True
-    # With no window named, the same verbs also serve for rates, sizes in bytes and the length of the reply.
-    other_limit = _OTHER_LIMIT.search(" ".join([*codes, words])) or _OUTPUT_LIMIT.match(words)
-    return not other_limit and bool(_INPUT_IS_TOO_LONG.search(words))
+    # With no window named, the same verbs also serve for rates and sizes in bytes.
+    return not _OTHER_LIMIT.search(" ".join([*codes, words])) and bool(_INPUT_IS_TOO_LONG.search(words))
 
 
 def _denial(status: int, text: str) -> str | None:

@@ -3,11 +3,13 @@
 from importlib.util import find_spec
 from typing import Any
 
+from anthropic import AsyncAnthropicBedrock, AsyncAnthropicVertex, DefaultAsyncHttpxClient
+
 from maze_mcp.errors import MazeError, missing_extra
 from runner.env_vars import setting
 from runner.models.base import Model, ModelOptions
-from runner.models.claude.model import CloudClaudeModel, client_settings
-from runner.models.endpoints import NO_KEY, checked_key, checked_url, is_loopback
+from runner.models.claude.model import CloudClaudeModel
+from runner.models.endpoints import NO_KEY, checked_key, checked_url, client_settings, is_loopback
 
 
 class BedrockModel(CloudClaudeModel):
@@ -17,7 +19,6 @@ class BedrockModel(CloudClaudeModel):
 def bedrock_model(name: str, options: ModelOptions) -> Model:
     if not find_spec("boto3"):
         raise missing_extra("bedrock", "Claude on Bedrock")
-    from anthropic import AsyncAnthropicBedrock
     from botocore.exceptions import BotoCoreError
 
     url = _address(options, "ANTHROPIC_BEDROCK_BASE_URL")
@@ -26,7 +27,7 @@ def bedrock_model(name: str, options: ModelOptions) -> Model:
     hint = "Check AWS_BEARER_TOKEN_BEDROCK, AWS_ACCESS_KEY_ID or AWS_PROFILE."
     try:
         return BedrockModel(
-            f"bedrock/{name}", lambda: AsyncAnthropicBedrock(**account, **client_settings(url)), options, hint
+            f"bedrock/{name}", lambda: AsyncAnthropicBedrock(**account, **_settings(url)), options, hint
         )
     except BotoCoreError as error:
         raise MazeError(f"The AWS settings are unusable: {error}") from None
@@ -42,15 +43,17 @@ def vertex_model(name: str, options: ModelOptions) -> Model:
     project = setting("ANTHROPIC_VERTEX_PROJECT_ID") or setting("GOOGLE_CLOUD_PROJECT")
     if not project:
         raise MazeError("Vertex AI needs a project: set ANTHROPIC_VERTEX_PROJECT_ID, in the environment or in .env.")
-    from anthropic import AsyncAnthropicVertex
-
     region = setting("CLOUD_ML_REGION") or "global"
     return CloudClaudeModel(
         f"vertex/{name}",
-        lambda: AsyncAnthropicVertex(project_id=project, region=region, access_token=token, **client_settings(url)),
+        lambda: AsyncAnthropicVertex(project_id=project, region=region, access_token=token, **_settings(url)),
         options,
         "Run `gcloud auth application-default login`, or export GOOGLE_APPLICATION_CREDENTIALS.",
     )
+
+
+def _settings(url: str | None) -> dict[str, Any]:
+    return client_settings(url, DefaultAsyncHttpxClient)
 
 
 def _address(options: ModelOptions, variable: str) -> str | None:

@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
+from anthropic import AsyncAnthropic, AsyncAnthropicFoundry, DefaultAsyncHttpxClient
+
 from maze_mcp.errors import MazeError
 from runner.env_vars import public_url, setting
 from runner.models.base import Model, ModelOptions
-from runner.models.claude.model import ClaudeModel, client_settings
-from runner.models.endpoints import NO_KEY, checked_key, checked_url, is_loopback
+from runner.models.claude.model import ClaudeModel
+from runner.models.endpoints import NO_KEY, checked_key, checked_url, client_settings, is_loopback
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 _AZURE_HOST = re.compile(r"\.(?:services\.ai|openai|cognitiveservices)\.azure\.(?:com|us|cn)$")
@@ -54,15 +56,19 @@ def foundry_model(name: str, options: ModelOptions) -> Model:
 
 def _open(name: str, address: Address, options: ModelOptions, *, foundry: bool) -> Model:
     variable, key = _find_key(address, options, foundry)
-    from anthropic import AsyncAnthropic, AsyncAnthropicFoundry
+    workspace = setting("ANTHROPIC_WORKSPACE_ID")
+    if workspace and not re.fullmatch(r"[\w-]+", workspace, re.ASCII):
+        raise MazeError("ANTHROPIC_WORKSPACE_ID takes the workspace's id, which starts with wrkspc_, and not its name.")
 
     def connect() -> AsyncAnthropic:
-        settings = client_settings(address.url, default_query=address.query)
+        settings = client_settings(address.url, DefaultAsyncHttpxClient)
+        settings["default_query"] = address.query
         if foundry:
             return AsyncAnthropicFoundry(api_key=key, **settings)
-        # The SDK sends a key as a bearer token, and many gateways read only the older header.
-        bearer_only = address.url == ANTHROPIC_URL or variable == _AUTH_TOKEN
-        return AsyncAnthropic(api_key=key, default_headers={} if bearer_only else {"x-api-key": key}, **settings)
+        headers = {"anthropic-workspace-id": workspace} if workspace else {}
+        if address.url != ANTHROPIC_URL and variable != _AUTH_TOKEN:
+            headers["x-api-key"] = key  # The SDK sends a bearer token, and many gateways read only the older header.
+        return AsyncAnthropic(api_key=key, default_headers=headers, **settings)
 
     hint = f"Set {variable}." if key == NO_KEY else f"Check {variable}."
     return ClaudeModel(name, connect, options, hint)

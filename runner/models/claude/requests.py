@@ -1,15 +1,13 @@
-"""A Request as the body of a Messages call. Each message is serialised once, however often it is sent."""
+"""A Request as the body of a Messages call."""
 
-import json
-import weakref
 from collections.abc import Sequence
 from typing import Any
 
 from runner.messages import Block, Message, Request, Text, ToolCall, ToolResult
+from runner.models.encoding import PerMessage, dumps
+from runner.models.thinking import THINKING
 from runner.wire import Json
 from runner.wire.replies.messages import API as API
-
-THINKING = ("thinking", "redacted_thinking")
 
 _BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 _EDIT_BETAS = {"compact_20260112": "compact-2026-01-12"}
@@ -25,18 +23,16 @@ class RequestEncoder:
     def __init__(self, model: str, *, cache: bool) -> None:
         self._model = model
         self._cache = cache
-        self._encoded: dict[int, bytes] = {}
-        """By the message's id, for as long as the message lives."""
+        self._encoded = PerMessage(_encode_message)
 
     def encode(self, request: Request, **fields: Any) -> bytes:
-        known = self._encoded
-        parts = [known.get(id(message)) or self._encode_once(message) for message in request.messages]
+        parts = self._encoded(request.messages)
         # Writing to the cache costs extra, and a lone question with no tools is never sent again.
         cache = self._cache and bool(request.tools or len(parts) > 1)
         if cache:
             for index in _breakpoints(request.messages, parts):
                 parts[index] = _encode_message(request.messages[index], breakpoint=True)
-        head = _dumps(self._head(request, cache) | fields | request.provider_options)
+        head = dumps(self._head(request, cache) | fields | request.provider_options)
         return b"".join((head[:-1], b',"messages":[', b",".join(filter(None, parts)), b"]}"))
 
     def _head(self, request: Request, cache: bool) -> Json:
@@ -46,16 +42,11 @@ class RequestEncoder:
                 {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
                 for tool in request.tools
             ]
+            if request.forbid_tools:
+                head["tool_choice"] = {"type": "none"}
         if request.system.strip():
             head["system"] = [{"type": "text", "text": request.system} | (_BREAKPOINT if cache else {})]
         return head
-
-    def _encode_once(self, message: Message) -> bytes:
-        key = id(message)
-        if key not in self._encoded:
-            self._encoded[key] = _encode_message(message)
-            weakref.finalize(message, self._encoded.pop, key, None).atexit = False
-        return self._encoded[key]
 
 
 def _breakpoints(messages: Sequence[Message], parts: list[bytes]) -> set[int]:
@@ -80,7 +71,7 @@ def _encode_message(message: Message, *, breakpoint: bool = False) -> bytes:
         return b""
     if breakpoint:
         blocks[-1] = blocks[-1] | _BREAKPOINT
-    return _dumps({"role": message.role, "content": blocks})
+    return dumps({"role": message.role, "content": blocks})
 
 
 def _encode_block(block: Block) -> Json | None:
@@ -93,7 +84,3 @@ def _encode_block(block: Block) -> Json | None:
         result: Json = {"type": "tool_result", "tool_use_id": block.call_id, "content": text}
         return result | {"is_error": True} if block.is_error else result
     return block.data if block.api == API else None
-
-
-def _dumps(value: Json) -> bytes:
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode(errors="replace")

@@ -23,6 +23,8 @@ class Generation:
     prompt: list[int]
     limit: int
     temperature: float | None
+    on_token: Callable[[], object] = lambda: None
+    """Called in the worker's thread."""
     future: Future[Generated] = field(default_factory=Future)
     """Done once the job is answered or its caller has stopped waiting. Either way it needs no more tokens."""
 

@@ -12,12 +12,16 @@ from runner.wire import Json
 
 _PROBE_TOOL = ToolSpec("Probe", "A test.", {"type": "object", "properties": {"x": {"type": "integer"}}})
 _PROBE_CALL = ToolCall("probe0001", _PROBE_TOOL.name, {"x": 7})
+_PROBE_EXCHANGE = [Message("assistant", (_PROBE_CALL,)), Message("user", (ToolResult(_PROBE_CALL.id, "Done."),))]
 
 
 class ChatTemplate:
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
         self._lock = threading.Lock()  # A tokenizer is not safe to share between threads.
+        history = [user_message("Hello."), *_PROBE_EXCHANGE, user_message("Go on.")]
+        self._user_after_tool = True  # For the probe itself.
+        self._user_after_tool = bool(self._try(Request(history, 1, tools=[_PROBE_TOOL])))
         self._has_system_role = "probe" in self._try(Request([user_message("Hello.")], 1, system="probe"))
         self.supports_tools = self._reads_own_calls()
 
@@ -40,7 +44,7 @@ class ChatTemplate:
         return Message("assistant", (Text(text), *calls) if text else tuple(calls))
 
     def _render(self, request: Request) -> str:
-        turns = [_for_template(turn) for turn in chat_turns(request)]
+        turns = [_for_template(turn) for turn in chat_turns(request, user_after_tool=self._user_after_tool)]
         if not self._tokenizer.chat_template:
             return "".join(f"{turn['content']}\n\n" for turn in turns)
         tools = chat_tools(request.tools) or None
@@ -58,8 +62,8 @@ class ChatTemplate:
         Otherwise a model that calls tools well would seem to give up.
         """
         opening = [user_message("Hello.")]
-        exchange = [Message("assistant", (_PROBE_CALL,)), Message("user", (ToolResult(_PROBE_CALL.id, "Done."),))]
-        asked, answered = (self._try(Request(turns, 1, tools=[_PROBE_TOOL])) for turns in (opening, opening + exchange))
+        histories = (opening, opening + _PROBE_EXCHANGE)
+        asked, answered = (self._try(Request(history, 1, tools=[_PROBE_TOOL])) for history in histories)
         # Llama's call has no mark, and is known only by opening the turn.
         written = answered.removeprefix(asked).rpartition("Done.")[0]
         found = split_calls(written)[1]

@@ -1,10 +1,12 @@
 """A Transformers model in this process. Requests that wait at the same time share each forward pass."""
 
+import asyncio
 import importlib.util
+from functools import partial
 from typing import Any
 
 from maze_mcp.errors import MazeError
-from runner.models.base import ModelOptions
+from runner.models.base import ModelOptions, current_progress
 from runner.models.local.batching import Batcher, Generation
 from runner.models.local.in_process import Generated, InProcessModel
 
@@ -24,7 +26,8 @@ class TransformersModel(InProcessModel):
 
     async def _generate(self, prompt: list[int], limit: int, temperature: float | None) -> Generated:
         assert self._batcher
-        return await self._batcher.submit(Generation(prompt, limit, temperature))
+        on_token = partial(asyncio.get_running_loop().call_soon_threadsafe, current_progress().on_life)
+        return await self._batcher.submit(Generation(prompt, limit, temperature, on_token))
 
     async def aclose(self) -> None:
         await super().aclose()
@@ -62,7 +65,10 @@ class _Network:
         def answer_finished_rows(tokens: Any, scores: Any, **_: Any) -> Any:
             for job, made in zip(batch, tokens[:, width:], strict=True):
                 ended = int(made[-1]) in self._end_tokens
-                if not job.future.done() and (ended or len(made) >= job.limit):
+                if job.future.done():
+                    continue
+                job.on_token()
+                if ended or len(made) >= job.limit:
                     job.answer(Generated(made.tolist(), ended))
             return torch.tensor([job.future.done() for job in batch], device=tokens.device)
 

@@ -2,7 +2,7 @@
 
 import importlib.util
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -66,6 +66,7 @@ class InProcessModel(Model):
 
     async def complete(self, request: Request) -> Reply:
         template = await self._loaded_template()
+        request = replace(request, tools=()) if request.forbid_tools else request
         if request.tools and not self.supports_tools:
             raise AccessDenied(f"{self.name} has no chat template with tool calls in a form that we can read.")
         try:

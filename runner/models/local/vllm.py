@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 
 from maze_mcp.errors import MazeError
-from runner.models.base import AccessDenied, ModelOptions
+from runner.models.base import AccessDenied, ModelOptions, current_progress
 from runner.models.local.in_process import Generated, InProcessModel
 
 _LONGEST_THAT_FITS = -1
@@ -51,7 +51,9 @@ class VllmModel(InProcessModel):
         if self._engine.errored:
             raise AccessDenied(f"The engine of {self.name} has died. Its log above tells why.")
         outputs = self._engine.generate(tokens_input(prompt), self._sampling(limit, temperature), uuid.uuid4().hex)
-        made = [output async for output in outputs][-1].outputs[0]
+        async for output in outputs:
+            current_progress().on_life()
+            made = output.outputs[0]
         if made.finish_reason not in ("stop", "length"):
             raise RuntimeError(f"the reply ended with {made.finish_reason}")
         return Generated(list(made.token_ids), ended=made.finish_reason == "stop")
@@ -62,7 +64,7 @@ class VllmModel(InProcessModel):
         settings = self._engine.model_config.get_diff_sampling_param() | {"max_tokens": limit}
         if temperature is not None:
             settings["temperature"] = temperature
-        return SamplingParams(**settings, detokenize=False, output_kind=RequestOutputKind.FINAL_ONLY)
+        return SamplingParams(**settings, detokenize=False, output_kind=RequestOutputKind.CUMULATIVE)
 
     async def aclose(self) -> None:
         await super().aclose()

@@ -1,51 +1,44 @@
 """Our messages as the turns of a Chat Completions request."""
 
 import json
-import weakref
 from collections.abc import Sequence
+from itertools import chain
 
 from runner.messages import Message, ProviderBlock, Request, ToolCall, ToolResult, ToolSpec
+from runner.models.encoding import PerMessage
 from runner.wire import Json
 from runner.wire.replies.chat import API
 
-_turns_by_message_id: dict[int, list[Json]] = {}
 
-
-def chat_turns(request: Request) -> list[Json]:
-    """The request's `messages`. The turns are shared between requests, so they must not be changed."""
+def chat_turns(request: Request, *, user_after_tool: bool = True) -> list[Json]:
+    """The request's `messages`. Mistral's models take no user turn straight after a tool's."""
     turns: list[Json] = [{"role": "system", "content": request.system}] if request.system else []
-    for message in request.messages:
-        for turn in _turns_of(message):
-            # Many chat templates refuse two user turns in a row.
-            if turn["role"] == "user" and turns and turns[-1]["role"] == "user":
-                turns[-1] = {"role": "user", "content": f"{turns[-1]['content']}\n\n{turn['content']}"}
-            else:
-                turns.append(turn)
+    for turn in chain.from_iterable(_turns_of(request.messages)):
+        after = turns[-1]["role"] if turn["role"] == "user" and turns else None
+        if after == "user":  # Many chat templates refuse two user turns in a row.
+            turns[-1] = {"role": "user", "content": f"{turns[-1]['content']}\n\n{turn['content']}"}
+        elif after == "tool" and not user_after_tool:
+            turns += [{"role": "assistant", "content": "OK."}, turn]
+        else:
+            turns.append(turn)
     return turns
 
 
 def chat_tools(tools: Sequence[ToolSpec]) -> list[Json]:
-    functions = [{"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in tools]
-    return [{"type": "function", "function": function} for function in functions]
+    return [{"type": "function", "function": function_of(tool)} for tool in tools]
 
 
-def _turns_of(message: Message) -> list[Json]:
-    """Converts a message once, however many requests it is part of."""
-    key = id(message)
-    if key not in _turns_by_message_id:
-        _turns_by_message_id[key] = _user_turns(message) if message.role == "user" else [_assistant_turn(message)]
-        weakref.finalize(message, _turns_by_message_id.pop, key, None)
-    return _turns_by_message_id[key]
+def function_of(tool: ToolSpec) -> Json:
+    return {"name": tool.name, "description": tool.description, "parameters": tool.schema}
+
+
+def result_text(result: ToolResult) -> str:
+    return f"Error: {result.text}" if result.is_error else result.text  # OpenAI's APIs have no flag for it.
 
 
 def _user_turns(message: Message) -> list[Json]:
-    turns = [_result_turn(result) for result in message.results]
+    turns = [{"role": "tool", "tool_call_id": it.call_id, "content": result_text(it)} for it in message.results]
     return [*turns, {"role": "user", "content": message.text}] if message.text or not turns else turns
-
-
-def _result_turn(result: ToolResult) -> Json:
-    text = f"Error: {result.text}" if result.is_error else result.text  # The API has no flag for it.
-    return {"role": "tool", "tool_call_id": result.call_id, "content": text}
 
 
 def _assistant_turn(message: Message) -> Json:
@@ -61,4 +54,8 @@ def _assistant_turn(message: Message) -> Json:
 def _call_fields(call: ToolCall) -> Json:
     # Unreadable arguments go back as {}: servers answer broken JSON in the history with 400 or 500.
     function = {"name": call.name, "arguments": json.dumps(call.arguments)}
-    return {"id": call.id, "type": "function", "function": function, **(call.provider_fields or {})}
+    handed_back = {key: value for key, value in (call.provider_fields or {}).items() if key == "extra_content"}
+    return {"id": call.id, "type": "function", "function": function, **handed_back}
+
+
+_turns_of = PerMessage(lambda message: _user_turns(message) if message.role == "user" else [_assistant_turn(message)])

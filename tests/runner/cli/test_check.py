@@ -20,7 +20,7 @@ def test_both_answer(cli):
     with simulator(context_window=5000) as sim:
         finished = cli("check", "--base-url", sim.url)
     model, server = finished.out.splitlines()
-    assert (finished.status, sim.counts.requests) == (0, 1)
+    assert (finished.status, sim.counts.requests) == (0, 2)
     assert model.startswith("ok") and "5,000 tokens" in model and "a script, not a model" in model
     assert server.startswith("ok") and "8 tools" in server
 

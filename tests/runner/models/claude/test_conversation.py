@@ -162,7 +162,7 @@ async def test_a_bad_key_is_one_line_that_names_its_variable(monkeypatch):
 
 async def test_conversations_share_a_model_and_leave_nothing_behind(monkeypatch):
     dumped = []
-    monkeypatch.setattr(requests, "_dumps", lambda value, real=requests._dumps: dumped.append(1) or real(value))
+    monkeypatch.setattr(requests, "dumps", lambda value, real=requests.dumps: dumped.append(1) or real(value))
 
     async def converse(number):
         history, _ = await play(model, 10, [user_message(str(number))])
@@ -173,7 +173,7 @@ async def test_conversations_share_a_model_and_leave_nothing_behind(monkeypatch)
             for number in range(4):
                 group.start_soon(converse, number)
         gc.collect()
-        assert not model._encoder._encoded
+        assert not model._encoder._encoded.known
     assert len(dumped) <= 4 * 10 * 5  # Each turn: two new messages, two breakpoints and the head.
 
 

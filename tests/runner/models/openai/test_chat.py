@@ -68,7 +68,8 @@ async def ask(server, name="openai/m", request=HELLO, **options):
 
 async def test_a_plain_request_holds_nothing_that_a_server_may_refuse(server):
     await ask(server, request=Request([user_message("a"), user_message("b")], 5))
-    assert server.bodies[CHAT] == {"model": "m", "messages": [{"role": "user", "content": "a\n\nb"}], "max_tokens": 5}
+    prompt = {"model": "m", "messages": [{"role": "user", "content": "a\n\nb"}]}
+    assert server.bodies[CHAT] == prompt | {"max_tokens": 5, "stream": True, "stream_options": {"include_usage": True}}
 
 
 async def test_openais_newer_models_get_the_newer_limit_and_zero_is_a_temperature(server):
@@ -142,7 +143,7 @@ def test_a_message_is_converted_once_and_not_kept_for_ever():
     key = id(message)
     del message
     gc.collect()
-    assert key not in chat_format._turns_by_message_id
+    assert key not in chat_format._turns_of.known
 
 
 @pytest.mark.parametrize(
