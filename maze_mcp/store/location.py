@@ -13,6 +13,7 @@ def default_path() -> Path:
     if given := os.environ.get("MAZE_MCP_STORE"):
         return Path(given)
     usual = user_data_path("maze-mcp", appauthor=False) / NAME
+    new, places = usual, [usual]
     if sys.platform == "win32":
         # What a packaged app's servers write under AppData goes to a private folder, so a new store lies outside it.
         new = Path.home() / ".maze-mcp" / NAME
@@ -21,8 +22,6 @@ def default_path() -> Path:
         # `usual` follows XDG_DATA_HOME, which a shell has and an app that is started from the Dock has not.
         new = Path.home() / "Library/Application Support/maze-mcp" / NAME
         places = [usual, new]
-    else:
-        return usual
     return next(filter(os.path.exists, places), new)
 
 
