@@ -13,7 +13,7 @@ from maze_mcp.textfiles import read_text
 
 _SECRET_NAME = re.compile(r"API_KEY|_TOKEN$|SECRET|BEARER")
 _SECRET_PARAMETER = re.compile("key|token|sig|code", re.IGNORECASE)
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/?#\s\"]+@")
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 _SHORTEST_SECRET = 8  # Placeholders such as "none" are ordinary words too.
 _secrets: set[str] = set()
 
@@ -45,7 +45,7 @@ def keep_secrets_of(url: str) -> None:
     if parts.username or parts.password:
         password = unquote(parts.password or "")
         login = f"{unquote(parts.username or '')}:{password}"
-        for form in (parts.password, password, login, b64encode(login.encode()).decode().rstrip("=")):
+        for form in (parts.password, password, login, b64encode(login.encode()).decode()):
             keep_secret(form)
     for name, value in parse_qsl(parts.query):
         keep_secret(value if _SECRET_PARAMETER.search(name) else None)

@@ -70,6 +70,7 @@ async def _aim_at_this_machine(request: httpx2.Request) -> None:
     """People copy the address that a server listens on, and Windows cannot connect to 0.0.0.0."""
     if host := _EVERY_ADDRESS.get(request.url.host):
         request.url = request.url.copy_with(host=host)
+        request.headers["host"] = request.url.netloc.decode()
 
 
 def connection_failure(url: str, error: BaseException) -> TransientError:

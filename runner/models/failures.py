@@ -24,6 +24,8 @@ _STATUS_OF_CODE = {
     "request_too_large": 413,
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
+    "insufficient_quota": 429,
+    "invalid_prompt": 400,
     "overloaded_error": 529,
 }
 

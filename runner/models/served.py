@@ -50,7 +50,7 @@ class ServedModel(Model):
             try:
                 reply = await self._exchange(replace(request, max_tokens=asked))
             except ModelError as error:
-                if error.billed or error.status not in (400, 416, 422, 500):
+                if error.billed or error.status not in (400, 404, 416, 422, 500):
                     raise
                 self._quirks |= {name for name, said in self.complaints.items() if re.search(said, str(error), re.I)}
                 if allowed := allowed_reply_tokens(error, asked):
@@ -79,7 +79,7 @@ class ServedModel(Model):
             # After status 200 the model may have worked on, unless the body says that it never began.
             began = not isinstance(error, ModelError) and isinstance(failure, TransientError) and failure.status != 429
             failure.billed = reader.billed
-            failure.estimated |= reader.estimated and (began or bool(failure.billed and failure.billed.total))
+            failure.estimated |= reader.estimated and (began or bool(failure.billed))
             raise failure from None
 
     def _explain(self, error: Exception) -> ModelError:

@@ -97,7 +97,7 @@ class ReplyReader(ABC):
         if self.estimated:
             streamed = max(self._fragment_count, math.ceil(self._characters / CHARACTERS_PER_TOKEN))
             usage = replace(usage, output=max(usage.output, streamed))
-        return usage if usage.total or self._streamed else None
+        return usage if usage.total else None
 
     @abstractmethod
     def _add(self, event: Json) -> None: ...

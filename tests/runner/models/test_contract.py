@@ -10,7 +10,7 @@ import pytest
 from maze_mcp.games import make_level
 from runner.messages import Message, Request, Text, ToolCall, ToolResult, ToolSpec, user_message
 from runner.models import PROVIDERS, open_model
-from runner.models.base import AccessDenied, ContextOverflow, Model, ModelOptions, TransientError
+from runner.models.base import AccessDenied, ContextOverflow, Model, ModelOptions, TransientError, watching
 from runner.simulator.options import SimulatorOptions
 from runner.simulator.server import serve
 from runner.simulator.service import Simulator
@@ -20,7 +20,7 @@ from tests.support.simulator import Replies, call
 
 pytestmark = pytest.mark.anyio
 
-SERVED = ["anthropic", "foundry", "bedrock", "vertex", "openai", "openrouter", "ollama"]
+SERVED = ["anthropic", "foundry", "bedrock", "vertex", "openai", "responses", "openrouter", "ollama"]
 IN_PROCESS = ["hf", "vllm"]
 # vLLM cannot share our environment in CI, so test_real_models.py runs this file again in one that has it.
 AT_HAND = [
@@ -33,7 +33,7 @@ ACCOUNTS = {"AWS_REGION": "eu-west-1", "AWS_EC2_METADATA_DISABLED": "true", "ANT
 XY = {"type": "object", "properties": {"x": {"type": "integer"}, "y": {"type": "integer"}}, "required": ["x", "y"]}
 OPENING = Request(
     [user_message(make_level(game="explore", width=7, height=7, seed=1).prompt())],
-    max_tokens=12,
+    max_tokens=16,
     system="Be brief.",
     tools=[ToolSpec("GetNeighbours", "Looks around a cell.", XY)],
     temperature=0,
@@ -45,6 +45,7 @@ class BackEnd:
     provider: str
     model: Model
     sim: Simulator | None = None
+    api: str | None = None
 
 
 def player(request):
@@ -64,9 +65,10 @@ async def back_end(request, tmp_path_factory):
         name = "dfs" if provider == "scripted" else "claude-test"
         if provider in IN_PROCESS:
             name = small_model_with_tools(tmp_path_factory.mktemp("model"), window=WINDOW)
-        model = open_model(f"{provider}/{name}", ModelOptions(base_url=sim.url, api_key=KEY))
+        provider, api = ("openai", provider) if provider == "responses" else (provider, None)
+        model = open_model(f"{provider}/{name}", ModelOptions(base_url=sim.url, api_key=KEY, api=api))
         await model.prepare()
-        yield BackEnd(provider, model, sim if provider in SERVED else None)
+        yield BackEnd(provider, model, sim if provider in SERVED else None, api)
         await model.aclose()
 
 
@@ -74,18 +76,18 @@ def only(*providers):
     return pytest.mark.parametrize("back_end", providers, indirect=True)
 
 
-def asking(text, max_tokens=8):
+def asking(text, max_tokens=16):
     return Request([user_message(text)], max_tokens, temperature=0)
 
 
 def test_no_provider_is_left_out():
-    assert {*SERVED, *IN_PROCESS, "scripted"} == set(PROVIDERS)
+    assert {*SERVED, *IN_PROCESS, "scripted"} == {*PROVIDERS, "responses"}
 
 
 async def test_says_what_it_is(back_end):
     model = back_end.model
     await model.prepare()
-    await model.complete(asking("Hi.", 1))
+    await model.complete(asking("Hi."))
     assert model.name.startswith(f"{back_end.provider}/")
     assert model.local and model.supports_tools
     assert model.scripted == (back_end.provider not in IN_PROCESS)
@@ -114,20 +116,20 @@ async def test_concurrent_requests_get_their_own_replies(back_end):
     alone = [await back_end.model.complete(request) for request in requests]
     together = await asyncio.gather(*(back_end.model.complete(request) for request in requests))
     assert alone[0].usage.prompt < alone[1].usage.prompt
-    assert [(reply.message, reply.usage.total) for reply in together] == [(r.message, r.usage.total) for r in alone]
+    assert [(r.message.text, r.usage.total) for r in together] == [(r.message.text, r.usage.total) for r in alone]
 
 
 async def test_goes_on_after_a_cancelled_request(back_end):
     before = await back_end.model.complete(asking("Hi."))
     with anyio.move_on_after(0.001 if back_end.sim else 0.3):
         await back_end.model.complete(asking("Tell a story that never ends.", 1500))
-    assert (await back_end.model.complete(asking("Hi."))).message == before.message
+    assert (await back_end.model.complete(asking("Hi."))).message.text == before.message.text
 
 
 @only(*SERVED, *AT_HAND)
 async def test_a_long_reply_is_cut(back_end):
-    reply = await back_end.model.complete(asking("Tell a story about a dragon.", 5))
-    assert (reply.stop, reply.usage.output) == ("max_tokens", 5)
+    reply = await back_end.model.complete(asking("Tell a story about a dragon.", 16))
+    assert (reply.stop, reply.usage.output) == ("max_tokens", 16)
     assert reply.message.text
 
 
@@ -139,8 +141,16 @@ async def test_a_short_reply_ends_the_turn(back_end):
 
 
 @only(*SERVED, *AT_HAND)
+async def test_a_reply_on_its_way_shows_life(back_end):
+    signs = []
+    with watching(lambda: signs.append(1)):
+        await back_end.model.complete(asking("Hi."))
+    assert signs
+
+
+@only(*SERVED, *AT_HAND)
 async def test_overflow(back_end):
-    with pytest.raises(ContextOverflow, match=r"2,?048"):
+    with pytest.raises(ContextOverflow, match="exceeds" if back_end.api == "responses" else r"2,?048"):
         await back_end.model.complete(asking("wall 7, " * WINDOW))
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from runner.env_vars import keep_secret
 from runner.models.base import AccessDenied, ContextOverflow, ModelError, TransientError
-from runner.models.failures import classify
+from runner.models.failures import allowed_reply_tokens, classify
 from tests.support.needs import reference
 
 OVERFLOWS = [
@@ -87,6 +87,29 @@ def test_the_message_is_found_in_any_wrapping(body):
     assert str(error).endswith(" prompt is too long")
 
 
+@pytest.mark.parametrize(
+    ("message", "allowed"),
+    [
+        ("Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8192),
+        ("<400> InvalidParameter: Range of max_tokens should be [1,8192]", 8192),
+        ("max_tokens is too large: 32000. This model supports at most 16,384 completion tokens", 16_384),
+        ("max_tokens: 32000 > 4096, which is the maximum allowed number of output tokens for claude-3-20240229", 4096),
+        ("`max_tokens` must be less than or equal to `8192`, which is less than the `context_window`", 8192),
+        ("It has a maxOutputTokens value of 32000, but the range is from 1 (inclusive) to 8193 (exclusive)", 8192),
+        ("The maximum tokens you requested exceeds the model limit of 8192", 8192),
+        ("max_tokens is too large for mistral-2411", None),
+    ],
+)
+def test_a_limit_on_the_reply_is_read_from_the_refusal(message, allowed):
+    error = classify(400, saying(message))
+    assert allowed_reply_tokens(error, 32_000) == allowed
+    assert str(error).endswith("Check --max-tokens.")
+
+
+def test_an_overflow_is_no_limit_on_the_reply():
+    assert {allowed_reply_tokens(classify(400, saying(message)), 32_000) for message in OVERFLOWS} == {None}
+
+
 def test_only_408_429_and_5xx_are_transient():
     transient = [status for status in range(300, 600) if isinstance(classify(status, "no"), TransientError)]
     assert transient == [408, 429, *range(500, 600)]
@@ -107,6 +130,7 @@ def test_only_408_429_and_5xx_are_transient():
         (403, saying("The input was flagged."), ModelError),
         (200, saying("Overloaded", type="overloaded_error"), TransientError),
         (200, saying("Bad field", type="invalid_request_error"), ModelError),
+        (None, saying("Check your plan.", code="insufficient_quota"), AccessDenied),
         (None, saying("Upstream broke", code=502), TransientError),
         (None, saying("Who are you?", code=401), AccessDenied),
     ],

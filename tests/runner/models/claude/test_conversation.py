@@ -105,7 +105,7 @@ async def test_arguments_that_are_no_object_are_marked():
     assert (history[1].calls[0].arguments, history[1].calls[0].unreadable) == ({}, '{"x": NaN}')
 
 
-@pytest.mark.parametrize("name", ["claude-sonnet-5-5", "claude-haiku-4-5"])
+@pytest.mark.parametrize("name", ["claude-sonnet-5-5", "anthropic/my-deployment"])
 async def test_thinking_that_a_cut_has_voided_does_not_end_the_run(name):
     async with claude(call("Look"), name=name, thinking=True) as (model, sim):
         history, _ = await play(model, 3)
