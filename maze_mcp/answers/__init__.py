@@ -1,28 +1,44 @@
-"""The one answer reader: from a model's text to moves or cells. docs/answers.md states its rules."""
+"""The one answer reader: from a model's text to moves or cells. docs/answers.md states its rules.
+
+The way through: `framing` finds the answer in the reply, `layout` cuts it into sentences, `lists` reads each,
+`passages` joins them, `choice` takes one passage, and `meaning` makes it a route. None of them is shown a wall.
+"""
 
 import re
+from functools import partial
 
-from maze_mcp.answers.framing import answer_text, final_text
-from maze_mcp.answers.items import CELL, scan, undecorated
-from maze_mcp.answers.lists import groups, last_list, whole_block
+from maze_mcp.answers.choice import choose
+from maze_mcp.answers.framing import final_text, find_answer
 from maze_mcp.answers.meaning import route_of
+from maze_mcp.answers.passages import passages
 from maze_mcp.answers.route import STEP_NAMES, STEPS, Route, Stretch, Unreadable
+from maze_mcp.answers.searching import matches, replaced
+from maze_mcp.grid import Cell
 
-__all__ = ["STEPS", "STEP_NAMES", "Route", "Stretch", "Unreadable", "answer_text", "final_text", "read_route"]
+__all__ = ["STEPS", "STEP_NAMES", "Route", "Stretch", "Unreadable", "final_text", "find_answer", "read_route"]
 
-_ONLY_LETTER_MOVES = re.compile(r"(?:[udlrx\d_]|[^\w|])*+|(?:[nsewx\d_]|[^\w|])*+", re.IGNORECASE)
-_COMMENT = re.compile(r"(?:#|//) [^\n]*+")
+MAX_CHARACTERS = 2**24
+
+_COMMENT = re.compile(r"(?<!#)(?:#|//) [^\n]*+")
+_CELL = re.compile(r"[(\[] *+\d++, *+\d++ *+[)\]]")
 
 
-def read_route(text: str, *, cells: bool = False, diagonals: bool = False) -> Route:
-    """The route that a reply gives as its answer, in time linear in its length. Raises Unreadable."""
-    answer, fenced = answer_text(text)
-    answer = undecorated(_COMMENT.sub("", answer) if fenced else answer)
-    prose = not fenced and not _ONLY_LETTER_MOVES.fullmatch(answer)
-    found = groups(scan(answer, cells=cells, diagonals=diagonals, prose=prose))
-    if entries := whole_block(found) if fenced else last_list(found):
-        return route_of(entries)
-    if re.search(CELL, answer):
+def read_route(text: str, *, cells: bool = False, diagonals: bool = False, start: Cell | None = None) -> Route:
+    """The route that a reply gives as its answer, in time linear in its length. Raises Unreadable.
+
+    With the `(x, y)` of the `start`, "south to (1, 3)" goes as far as that cell. Without it, that is one move.
+    """
+
+    if len(text) > MAX_CHARACTERS:
+        raise Unreadable("malformed", f"The answer has more than {MAX_CHARACTERS:,} characters.")
+    read = partial(passages, cells=cells, diagonals=diagonals, start=start)
+    answer = find_answer(text)
+    best = choose(read(replaced(_COMMENT, "", answer.text) if answer.marked else answer.text, marked=answer.marked))
+    if best and answer.afterword:
+        best = choose(read(answer.afterword, marked=False), best)
+    if best and not (best.names_only_ends and not answer.marked and not best.passage.all_bare):
+        return route_of(best.passage, cells, start)
+    if not cells and any(matches(_CELL, answer.text)):
         raise Unreadable("malformed", "The answer gives cells, but this game takes moves: up, down, left, right.")
-    wanted = "moves or cells" if cells else "moves"
-    raise Unreadable("no_answer", f"The {'solution block' if fenced else 'reply'} holds no {wanted}.")
+    wanted = "path of moves or cells" if cells else "moves"
+    raise Unreadable("no_answer", f"The {'marked answer' if answer.marked else 'reply'} holds no {wanted}.")

@@ -1,39 +1,110 @@
-"""Which part of a reply is the answer."""
+"""Which part of a reply is the answer: never its thinking, and first of all what it marks as the answer."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
 
 from maze_mcp.answers.route import Unreadable
+from maze_mcp.answers.searching import matches, replaced
 
-_END_OF_TURN = re.compile(
-    r"<[|\uff5c](?:(?:im_)?end[\w\u2581]{0,24}|eo[stmd](?:_id|_token)?|return|\w{0,24}pad(?:_id)?)[|\uff5c]>"
-    r"|<\|(?:user|assistant|message|begin_of_box)\|>|<(?:/s|eos|pad|end_of_turn)>|\[EOS\]",
+_THINKING = r"(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|scratch_?pad|analysis|monologue)"
+_THINKING_TAG = re.compile(
+    rf"[<\[\u25c1][|\uff5c]?(?P<closes>/|end[_\u2581])?(?:[a-z]{{1,12}}[_:\u2581-]){{0,2}}{_THINKING}"
+    r"(?:_(?:(?P<ends>end)|[a-z]{1,12}))?(?: \w{1,20}=[^<>\n]{1,60})?[|\uff5c]?[>\]\u25b7](?!\()"
+    r"|<\|channel\|>(?:analysis|(?P<final>final))",
     re.IGNORECASE,
 )
-_SOLUTION_BLOCK = re.compile(
-    r"(?:```|~~~)[ \t]*+solution\b(?:\{\}|:)?(?P<body>.*?)(?=(?P<closed>```|~~~)|\Z)", re.IGNORECASE | re.DOTALL
+_CONTROL_WORD = r"start|begin|end|eo[stmd]|bos|pad|sep|turn|user|assistant|system|message|channel|return"
+_CONTROL_TOKEN = re.compile(
+    rf"<[|\uff5c](?=[\w\u2581]{{0,24}}?(?:{_CONTROL_WORD}))[\w\u2581]{{1,40}}[|\uff5c]>(?:assistant\b)?"
+    r"|<(?:/?s|[be]os|pad|(?:start|end)_of_turn)>(?:model\b)?|\[(?:EOS|/?INST)\]",
+    re.IGNORECASE,
 )
+_NEW_TURN = re.compile(r"<(?:\|im_start\||start_of_turn|\|start_header_id\|)>(?P<role>\w*+)")
+_SOLUTION_BLOCK = re.compile(
+    r"(?:```|~~~)[ \t]*+solution\b(?:\{\}|:)?(?P<body>(?:[^`~]++|`(?!``)|~(?!~~))*+)(?=(?P<closed>```|~~~)|\Z)",
+    re.IGNORECASE | re.DOTALL,
+)
+_ANSWER_TAG = re.compile(
+    r"[<\[]\|?(?P<closes>/|end_of_)?(?:begin_of_)?(?:(?:final[_ -]?)?(?:answer|solution)|box)\|?[>\]]", re.IGNORECASE
+)
+_BOX_OR_BRACE = re.compile(r"\\(?:boxed|fbox) ?\{|[{}]")
+_ONLY_A_FIGURE = re.compile(r"\W*+(?:text\W++)?\d++(?:, ?\d++)?\W*+(?:text\W++)?(?:(?:steps|moves)\W*+)?")
+"""A length or a cell, which sums up a path and does not replace it."""
+
+
+class Answer(NamedTuple):
+    text: str
+    marked: bool = False
+    """Whether the reply set it apart: in a `solution` block, an answer tag or a box."""
+    afterword: str = ""
+    """What the reply says after a marked answer."""
 
 
 def final_text(text: str) -> str | None:
-    """What follows the last `</think>`, less end-of-turn tokens. None where a `<think>` is never closed."""
-    final = text.rpartition("</think>")[2]
-    if "<think>" in final:
-        return None
-    return _END_OF_TURN.sub(" ", final.replace("\r\n", "\n").replace("\r", "\n"))
+    """The reply less its thinking and its chat template's tokens. None where it ends inside the thinking."""
+    final = _after_thinking(text)
+    return final and _without_control_tokens(final)
 
 
-def answer_text(text: str) -> tuple[str, bool]:
-    """The last `solution` block of the final text, else all of it; and whether it is such a block."""
-    final = final_text(text)
+def find_answer(text: str) -> Answer:
+    """The last marked answer outside the thinking, else all that is outside it."""
+    final = _after_thinking(text)
     if final is None:
-        raise Unreadable("no_answer", "The reply ends inside <think>, so it holds no answer.")
-    blocks = [match["body"] for match in _SOLUTION_BLOCK.finditer(final) if _is_block(match)]
-    return (blocks[-1], True) if blocks else (final, False)
+        raise Unreadable("no_answer", "The reply ends inside its thinking, so it holds no answer.")
+    spans = [span for span in chain(_tagged(final), _boxed(final)) if not _ONLY_A_FIGURE.fullmatch(final, *span)]
+    spans += _solution_blocks(final)
+    if not spans:
+        return Answer(_without_control_tokens(final))
+    start, end = max(spans)
+    return Answer(_without_control_tokens(final[start:end]), True, _without_control_tokens(final[end:]))
 
 
-def _is_block(match: re.Match[str]) -> bool:
+def _after_thinking(text: str) -> str | None:
+    opened, before, end = None, "", 0
+    for tag in matches(_THINKING_TAG, text):
+        if tag["closes"] or tag["ends"] or tag["final"]:
+            before = text[end:opened] if opened is not None else ""
+            opened, end = None, tag.end()
+        elif opened is None:
+            opened = tag.start()
+    if opened is not None:
+        return None
+    # Some replies give the answer first, and their reasons in a tag below it.
+    final = text[end:] if text[end:].strip() else before
+    if (turn := next(matches(_NEW_TURN, final), None)) and turn["role"] == "user" and final[: turn.start()].strip():
+        final = final[: turn.start()]  # The model has gone on to write its user's part.
+    return final.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _without_control_tokens(text: str) -> str:
+    return replaced(_CONTROL_TOKEN, " ", text)
+
+
+def _solution_blocks(text: str) -> Iterator[tuple[int, int]]:
     """Prose that only speaks of a solution block makes none."""
-    first_line, line_end, _ = match["body"].partition("\n")
-    if line_end and not first_line.strip():
-        return True
-    return bool(match["closed"] and first_line.strip())
+    for match in matches(_SOLUTION_BLOCK, text):
+        first_line, line_end, _ = match["body"].partition("\n")
+        if match["closed"] if first_line.strip() else line_end:
+            yield match.span("body")
+
+
+def _tagged(text: str) -> Iterator[tuple[int, int]]:
+    """A tag that is never closed marks nothing: prose may only speak of it."""
+    start = None
+    for tag in matches(_ANSWER_TAG, text):
+        if tag["closes"] and start is not None and text[start : tag.start()].strip():
+            yield start, tag.start()
+        start = None if tag["closes"] else tag.end()
+
+
+def _boxed(text: str) -> Iterator[tuple[int, int]]:
+    start = depth = 0
+    for brace in matches(_BOX_OR_BRACE, text):
+        if len(brace[0]) > 1:
+            start, depth = brace.end(), 1
+        elif depth:
+            depth += 1 if brace[0] == "{" else -1
+            if not depth:
+                yield start, brace.start()

@@ -5,11 +5,12 @@ Every pattern here runs in linear time: repeats are possessive or bounded, and w
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from maze_mcp.answers.route import STEPS, Stretch
+from maze_mcp.answers.searching import matches, replaced
+from maze_mcp.answers.wording import ENDS
 from maze_mcp.grid import COMPASS, Cell
 
 Form = Literal["word", "letters", "arrow", "token", "cell", "unknown"]
@@ -21,69 +22,89 @@ _ARROWS = {
     for side, arrows in zip(COMPASS, ("↑⬆⇧⇑", "↗", "→➡⮕⇨⇒⟶➔➜➝➞⟹", "↘", "↓⬇⇩⇓", "↙", "←⬅⇦⇐⟵", "↖"), strict=True)
     for arrow in arrows
 }
-_LATEX_ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→", "longright": "→", "to": "→"}
-_LATEX = re.compile(r"\\(?i:(up|down|left|right|longright)arrow|(to))\b|\\(?:left|right|quad)\b|\\[,; ]", re.ASCII)
-_LATEX_TEXT = re.compile(r"\\(?:text|mathrm|mathbf)\w{0,2}\{([^{}]{0,200})\}")
-_OTHER_ARROW = re.compile(f"[{''.join(arrow for arrow in _ARROWS if arrow != '→')}]")
-_ARROW_BETWEEN_WORDS = re.compile(r"(?<=[\w)\]]) ?→ ?(?=[^\W\d]|[(\[]\d++,)")
-_STAND_INS = {"\u00a0": " ", "\uff0c": ",", "\\times": "x", "\\n": "\n"}
-_DECORATION = re.compile(r"\*\*|__|[\ufe0f\u200b\ufeff]|\\(?=[|()\[\]\"])")
+_ANY_ARROW = f"[{''.join(_ARROWS)}]"
+_RIGHT_ARROW = f"[{''.join(arrow for arrow, step in _ARROWS.items() if step == STEPS['right'])}]"
+_OTHER_ARROW = re.compile(f"[{''.join(arrow for arrow, step in _ARROWS.items() if step != STEPS['right'])}]")
 
-CELL = (
-    r"[(\[]\s*+(?P<x>-?\d++)\s*+,\s*+(?P<y>-?\d++)\s*+[)\]]"
-    r"|[{(]\s*+[\"']?(?P<key>[xy])[\"']?\s*+[:=]\s*+\"?(?P<first>-?\d++)\"?\s*+,"
-    r"\s*+[\"']?(?!(?P=key))[xy][\"']?\s*+[:=]\s*+\"?(?P<second>-?\d++)\"?\s*+[})]"
+_AXIS = r"(?ai:[xy]|row|col(?:umn)?)"
+_CELL = (
+    r"[(\[]\s*+(?P<x>-?\d++)\s*+[,; ]\s*+(?P<y>-?\d++)\s*+[)\]]|<\|(?P<row>\d++)-(?P<column>\d++)\|>"
+    rf"|(?:[{{(] *+)?[\"']?\b(?P<key>{_AXIS})[\"']? *+[:=]? *+\"?(?P<first>-?\d++)\"? *+,?"
+    rf" *+[\"']?(?!(?P=key)){_AXIS}[\"']? *+[:=]? *+\"?(?P<second>-?\d++)\"?(?: *+[}})])?"
+    # A pair with no brackets, but not "1,200 moves", "1, 2, 3" or "down 2, 3 right".
+    r"|(?<![\w.])(?<!\d,)(?P<bare_x>\d++)(?:,(?!0\d)|, (?=\d++(?!, \d| ?[^\W\d]))| (?=\d++\s*+\Z))"
+    r"(?P<bare_y>\d++)(?!\w|,\d| (?:step|move|cell|token|call))"
 )
 _WORD = f"(?:{'|'.join(_WORDS)})"
 _IDIOM = (
-    r"(?:[Aa]ll|That['\u2019]s|You['\u2019]re|You are)[ -]right\b|[Rr]ight[ -](?:now|away|hand)\b"
+    r"(?:[Aa]ll|That's|You're|You are)[ -]right\b|[Rr]ight[ -](?:now|away|hand)\b"
     r"|(?:bottom|top|upper|lower)[ -](?:left|right)\b|(?:north|south)-(?:east|west) (?:of|corner)\b"
     r"|(?:[Gg](?:ive|ave|iving)|[Ss]um|[Ee]nd(?:s|ed)?) up\b|follow-up\b|[UL]-(?:turn|shape)"
+    r"|(?:the|a) right (?:path|way|route|answer|one)\b|(?:[Tt]hat|[Tt]his) (?:is|looks|seems|should be) right\b"
     # A key to the letters, and the maze's own S and E.
-    rf"|[UDLRNSEW] ?= ?(?ai:{_WORD})\b|U/D/L/R|N/[SE]/[SE]/W|[Ff]rom S to E\b"
+    rf"|[UDLRNSEW] ?(?:=|means|is|for) ?(?ai:{_WORD})\b|U/D/L/R|N/[SE]/[SE]/W|[Ff]rom S to E\b"
+    rf"|[SE] ?= ?(?ai:{ENDS})|(?ai:{ENDS}):? [SE] *+\Z|facing (?ai:{_WORD})\b"
     # English that a solution block would take for compass letters.
     r"|(?:[Ww]e|[Nn]ew|[Ss]ee[ns]?)(?=:| [nsew]*+[a-z])"
 )
 _DIAGONAL_WORD = r"(?:north|south)(?:east|west)"
 _HYPHENATED_DIAGONAL = r"(?<!\w-)(?:(?:north|south)-(?:east|west)|(?:up|down)-(?:left|right))(?!-\w)"
-_GLOSS = rf"(?: ?\((?:[{''.join(_ARROWS)}UDLRNSEW]|(?ai:{_WORD}))\))?"
+_GLOSS = rf"(?: ?\((?:{_ANY_ARROW}|[UDLRNSEW]|(?ai:{_WORD}))\))?"
+_ONE_MOVE = re.compile(
+    rf"(?i:(?:go |move )?(?:{_ANY_ARROW} )?(?:<\|)?(?:{_WORD}-?){{1,2}}(?:\|>)?|[UDLRNSEW]|[NS][EW]|{_ANY_ARROW})"
+    rf"{_GLOSS}(?: {_ANY_ARROW})?"
+)
+_ARROW_BETWEEN_CELLS = re.compile(rf"(?<=[)\]\d]) ?{_ANY_ARROW} ?(?=[(\[]\d++,|\d++,\d)")
+_POINTER = re.compile(rf"(?<!{_RIGHT_ARROW})(?<!{_RIGHT_ARROW} )(?<!, ){_RIGHT_ARROW}(?! ?(?:,|{_RIGHT_ARROW}))")
+_POINTER_IN_PROSE = re.compile(rf"(?<=[^\W\d] ){_RIGHT_ARROW}(?= \w)|{_RIGHT_ARROW}(?= [^\W\dx])")
 _DIAGONAL_LETTERS = re.compile(r"(\d*)([NS][EW])X?(\d*)")
 _LARGEST = 10**18
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     form: Form
     text: str
     runs: tuple[Stretch, ...] = ()
+    counted: bool = False
+    """Whether the text says how far the move goes."""
     cell: Cell = (0, 0)
 
 
-def undecorated(text: str) -> str:
-    """The text without bold marks, escapes and LaTeX, whose `\\right)` is no move."""
-    text = _LATEX.sub(lambda match: _LATEX_ARROWS.get((match[1] or match[2] or "").lower(), " "), text)
-    text = _DECORATION.sub("", _LATEX_TEXT.sub(r" \1 ", text))
-    for written, meant in _STAND_INS.items():
-        text = text.replace(written, meant)
-    return "\n".join(map(_with_plain_arrows, text.split("\n"))) if "→" in text else text
+def is_one_move(text: str) -> bool:
+    return bool(_ONE_MOVE.fullmatch(text))
 
 
-def _with_plain_arrows(line: str) -> str:
-    """In "UP → stops at the wall" the arrow is punctuation, unless the line moves by arrows."""
-    return line if _OTHER_ARROW.search(line) else _ARROW_BETWEEN_WORDS.sub(" -> ", line)
+def moves_by_arrows(text: str) -> bool:
+    """Whether it has an arrow that cannot be punctuation."""
+    return not text.isascii() and bool(_OTHER_ARROW.search(text))
 
 
-def scan(text: str, *, cells: bool, diagonals: bool, prose: bool) -> Iterator[tuple[str, Item | None]]:
-    """Each item with the text before it; and last, with None, the text after them all."""
+def scan(text: str, *, diagonals: bool, prose: bool, arrows: bool) -> Iterator[tuple[str, Item | None]]:
+    """Each item of a sentence with the text before it; and last, with None, the text after them all."""
+    pattern = _item_pattern(diagonals, prose)
+    text = text if text.isascii() else _with_plain_pointers(text, pattern, arrows)
     position = 0
-    for match in _item_pattern(cells, diagonals, prose).finditer(text):
-        if match["idiom"]:
+    for match in matches(pattern, text):
+        if match["idiom"] or match["marker"]:
             continue
         spelled = match["word"] or match["letters"] or match["arrow"] or match["token"]
         item = _move(spelled, bool(match["word"]), diagonals) if spelled else _cell(match)
         yield text[position : match.start()], item
         position = match.end()
     yield text[position:], None
+
+
+def _with_plain_pointers(text: str, pattern: re.Pattern[str], arrows: bool) -> str:
+    """An arrow to the right only points at the next item, unless the sentence moves by arrows."""
+    text = replaced(_ARROW_BETWEEN_CELLS, " -> ", text)
+    if moves_by_arrows(text):
+        return text
+    if any(
+        not match["arrow"] and (not arrows or match["word"] or match["letters"] or match["token"])
+        for match in matches(pattern, text)
+    ):
+        return replaced(_POINTER, "->", text)
+    return text if arrows else replaced(_POINTER_IN_PROSE, "->", text)
 
 
 def number(digits: str) -> int:
@@ -93,26 +114,27 @@ def number(digits: str) -> int:
 
 
 @cache
-def _item_pattern(cells: bool, diagonals: bool, prose: bool) -> re.Pattern[str]:
+def _item_pattern(diagonals: bool, prose: bool) -> re.Pattern[str]:
     words = "|".join([_HYPHENATED_DIAGONAL] * diagonals + [_DIAGONAL_WORD, _WORD])
     letters = "|".join(
-        rf"(?:[{alphabet}](?:x?\d++)?)++|\d++[{alphabet}](?:\d*+[{alphabet}])*+" for alphabet in ("UDLR", "NSEW")
+        rf"(?:[{alphabet}]++(?:x?\d++)?)++|\d++[{alphabet}](?:\d*+[{alphabet}])*+" for alphabet in ("UDLR", "NSEW")
     )
-    apart_before, apart_after = r"(?<![^\W_]['\u2019_])", r"(?!['\u2019_][^\W\d_])"
+    apart_before, apart_after = r"(?<![^\W_]['_])", r"(?!['_][^\W\d_])"
     return re.compile(
-        r"(?P<token><\|[^|<>\n]{0,64}\|>)"
+        rf"(?=[\w(\[{{<\"']|{_ANY_ARROW})(?:{_CELL}|(?P<marker>(?<!\|>)<\|(?:origin|target)\|>(?!<\|))|(?P<token><\|[^|<>\n]{{0,64}}\|>)"
         rf"|(?<![^\W\d_]){apart_before}(?:(?P<idiom>{_IDIOM})"
         rf"|(?P<word>(?ai:{words}))(?ai:wards?)?(?:(?![^\W\d_])|(?=x\d)){apart_after}{_GLOSS}"
         rf"|(?<!\d)(?P<letters>(?a{'' if prose else 'i'}:{letters}))(?![^\W_]){apart_after}{_GLOSS})"
-        rf"|(?P<arrow>[{''.join(_ARROWS)}])" + (f"|{CELL}" if cells else "")
+        rf"|(?P<arrow>{_ANY_ARROW}))"
     )
 
 
 def _cell(match: re.Match[str]) -> Item:
-    x, y = match.group("first", "second") if match["key"] else match.group("x", "y")
-    if match["key"] == "y":
+    x = match["x"] or match["bare_x"] or match["column"] or match["first"]
+    y = match["y"] or match["bare_y"] or match["row"] or match["second"]
+    if match["key"] and match["key"].lower() in ("y", "row"):
         x, y = y, x
-    return Item("cell", match[0], cell=(number(x), number(y)))
+    return Item("cell", "", cell=(number(x), number(y)))
 
 
 @lru_cache(maxsize=64)
@@ -125,7 +147,7 @@ def _move(text: str, is_word: bool, diagonals: bool) -> Item:
     elif text.startswith("<"):
         form, step = "token", _WORDS.get(text[2:-2].strip().lower(), (0, 0))
     else:
-        return Item("letters", text, _runs_of_letters(text.upper(), diagonals))
+        return Item("letters", text, _runs_of_letters(text.upper(), diagonals), counted=not text.isalpha())
     if step == (0, 0) or (all(step) and not diagonals):
         return Item("unknown", text)
     return Item(form, text, (Stretch(step, 1),))
@@ -140,5 +162,9 @@ def _runs_of_letters(word: str, diagonals: bool) -> tuple[Stretch, ...]:
     if diagonals and (match := _DIAGONAL_LETTERS.fullmatch(word)):
         return (Stretch(COMPASS[match[2]], number(match[1] or match[3] or "1")),)
     pattern = r"(\d*)([A-W])()" if word[0].isdigit() else r"()([A-W])X?(\d*)"
-    found = re.findall(pattern, word)
-    return tuple(Stretch(_LETTERS[letter], number(lead or count or "1")) for lead, letter, count in found)
+    return tuple(_run_of_letter(*match.groups()) for match in re.finditer(pattern, word))
+
+
+@lru_cache(maxsize=256)
+def _run_of_letter(lead: str, letter: str, count: str) -> Stretch:
+    return Stretch(_LETTERS[letter], number(lead or count or "1"))

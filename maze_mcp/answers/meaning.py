@@ -1,73 +1,75 @@
-"""From the chosen list to its route."""
+"""From the chosen passage to its route."""
 
-from dataclasses import replace
+from itertools import pairwise
 
-from maze_mcp.answers.lists import Mention
-from maze_mcp.answers.route import STEPS, Route, Unreadable
+from maze_mcp.answers.items import Item
+from maze_mcp.answers.passages import Passage
+from maze_mcp.answers.route import Route, Stretch, Unreadable, run_between
+from maze_mcp.grid import Cell
 
-_SHORTEST_REPEATED_LINE = 5
-"""A shorter line may well come twice in a real path."""
 
-
-def route_of(entries: list[Mention]) -> Route:
-    for place, entry in enumerate(entries, 1):
-        if entry.item.form == "unknown":
-            raise Unreadable("malformed", f"Item {place} of the answer, {entry.item.text!r}, is not a move.")
-    entries = _once(_without_joining_arrows(entries))
-    cells = tuple(entry.item.cell for entry in entries if entry.item.form == "cell")
-    moves = [entry for entry in entries if entry.item.form != "cell"]
-    # In a list of both, one kind only comments on the other.
-    if len(cells) > sum(len(entry.item.runs) for entry in moves):
-        return Route(cells=cells)
-    runs = tuple(run for entry in _without_tally(moves) for run in entry.runs if run.times)
-    if not runs:
+def route_of(passage: Passage, takes_cells: bool, start: Cell | None) -> Route:
+    """Where a passage has both moves and cells, a few of one kind only comment on the other. Else they must agree."""
+    for place, item in enumerate(passage.items, 1):
+        if item.form == "unknown":
+            raise Unreadable("malformed", f"Item {place} of the answer, {item.text!r}, is not a move.")
+    cells, moves = passage.cells, passage.moves
+    if (
+        takes_cells
+        and len(cells) > len(moves) + bool(start and moves)
+        and (cells[0] == start or not start or not moves)
+    ):
+        return Route(cells=tuple(cells))
+    if cells and start:
+        if agreed := _agreed_moves(passage.items, start, takes_cells):
+            moves = agreed
+        elif takes_cells and len(cells) > len(moves) and cells[0] != start:
+            return Route(cells=tuple(cells))
+        elif takes_cells and 2 * len(cells) > max(len(moves), 4):
+            raise Unreadable("malformed", "The answer's moves do not lead to the cells that it gives beside them.")
+    if not (runs := tuple(run for run in moves if run.times)):
         raise Unreadable("no_answer", "The answer makes no move: every count in it is 0.")
     return Route(moves=runs)
 
 
-def _without_joining_arrows(entries: list[Mention]) -> list[Mention]:
-    """Among other items an arrow may only join (`down → left`, any arrow between cells) or illustrate (`down ↓`)."""
-    arrows = [entry.item.runs for entry in entries if entry.item.form == "arrow"]
-    others = [entry for entry in entries if entry.item.form != "arrow"]
-    if not arrows or not others:
-        return entries
-    if sum(entry.item.form == "cell" for entry in others) > 1:
-        return others
-    if len(others) > 1 and arrows == [entry.item.runs for entry in others]:
-        return others
-    return [entry for place, entry in enumerate(entries) if not _joins(entry, entries[max(place - 1, 0) : place + 2])]
+def _agreed_moves(items: list[Item], start: Cell, takes_cells: bool) -> list[Stretch] | None:
+    """A move may stand before or after the cell that it leads to, and a cell may be written (row, column)."""
+    for order in (items, _with_moves_first(items)):
+        for transposed in (False, True):
+            if moves := _follow(order, start, transposed, takes_cells):
+                return moves
+    return None
 
 
-def _joins(entry: Mention, with_neighbours: list[Mention]) -> bool:
-    if entry.item.form != "arrow" or entry.item.runs[0].step != STEPS["right"]:
-        return False
-    forms = [neighbour.item.form for neighbour in with_neighbours]
-    return forms.count("arrow") == 1 and "," not in entry.before.text + entry.after.text[:1]
+def _with_moves_first(items: list[Item]) -> list[Item]:
+    swapped = list(items)
+    for place in range(1, len(items)):
+        if items[place].form != "cell" and items[place - 1].form == "cell":
+            swapped[place - 1 : place + 1] = items[place], items[place - 1]
+    return swapped
 
 
-def _once(entries: list[Mention]) -> list[Mention]:
-    """A list that only says its first line or paragraph again counts once."""
-    for line_end, shortest in (("\n\n", 2), ("\n", _SHORTEST_REPEATED_LINE)):
-        starts = [place for place, entry in enumerate(entries) if place and line_end in entry.before.text]
-        if not starts or any(entries[place].before.bulleted for place in starts):
+def _follow(items: list[Item], start: Cell, transposed: bool, takes_cells: bool) -> list[Stretch] | None:
+    """The moves, where one with no count goes as far as the next cell. None where a cell is not on their way."""
+    moves: list[Stretch] = []
+    here, open_ended = start, False
+    for before, item in pairwise([items[0], *items]):
+        for (dx, dy), times in item.runs:
+            here, open_ended = (here[0] + dx * times, here[1] + dy * times), not item.counted
+        moves += item.runs
+        cell = (item.cell[1], item.cell[0]) if transposed else item.cell
+        if item.form != "cell" or cell == here:
             continue
-        first = _content(entries[: starts[0]])
-        parts = (entries[start:end] for start, end in zip(starts, [*starts[1:], len(entries)], strict=True))
-        if len(first) >= shortest and len(set(first)) > 1 and all(_content(part) == first for part in parts):
-            return entries[: starts[0]]
-    return entries
-
-
-def _content(entries: list[Mention]) -> list[object]:
-    return [part for entry in entries for part in entry.runs or [entry.item.cell]]
-
-
-def _without_tally(moves: list[Mention]) -> list[Mention]:
-    """In "down, down, left (3 moves)" the number is the list's length, not the last move's count."""
-    *others, last = moves
-    if not others or not last.after.tally or any(entry.after.tally for entry in others):
-        return moves
-    length = sum(run.times for entry in others for run in entry.runs) + 1
-    if last.after.count_after == length or length > 3:
-        return [*others, Mention(last.item, last.before, replace(last.after, count_after=None))]
+        if not moves:
+            return None
+        (step, times), ahead, behind = moves[-1], run_between(here, cell), run_between(cell, here)
+        if open_ended and ahead.step == step:
+            moves[-1], here = Stretch(step, times + ahead.times), cell
+        elif behind.step == step and behind.times <= times:
+            continue
+        elif takes_cells and before.form == "cell" and not all(ahead.step):
+            moves.append(ahead)
+            here, open_ended = cell, False
+        else:
+            return None
     return moves

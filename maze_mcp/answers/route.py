@@ -1,8 +1,8 @@
 """What an answer comes to, once it is read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise, starmap
 from typing import NamedTuple
 
 from maze_mcp.grid import Cell
@@ -30,17 +30,30 @@ class Route:
 
         Two cells in one row or column give the steps between them. Any other two give their whole difference.
         """
-        for step, times in self.moves or map(_run_between, pairwise(self.cells)):
+        for step, times in self.moves or starmap(run_between, pairwise(self.cells)):
             for _ in range(times):
                 yield step
 
 
-def _run_between(pair: tuple[Cell, Cell]) -> Stretch:
-    (x, y), (next_x, next_y) = pair
-    dx, dy = next_x - x, next_y - y
+def in_line(here: Cell, there: Cell) -> bool:
+    """Whether a path may list these cells one after the other."""
+    return here[0] == there[0] or here[1] == there[1] or touch(here, there)
+
+
+def touch(here: Cell, there: Cell) -> bool:
+    return abs(here[0] - there[0]) <= 1 and abs(here[1] - there[1]) <= 1
+
+
+def run_between(here: Cell, there: Cell) -> Stretch:
+    dx, dy = there[0] - here[0], there[1] - here[1]
     if dx and dy:
         return Stretch((dx, dy), 1)
     return Stretch(((dx > 0) - (dx < 0), (dy > 0) - (dy < 0)), abs(dx + dy))
+
+
+def merged(moves: Iterable[Stretch]) -> list[Stretch]:
+    """The same way, with one stretch from each turn to the next."""
+    return [Stretch(step, sum(run.times for run in runs)) for step, runs in groupby(moves, lambda run: run.step)]
 
 
 class Unreadable(Exception):

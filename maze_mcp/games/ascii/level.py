@@ -5,7 +5,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from maze_mcp.answers import STEP_NAMES, Unreadable, answer_text, read_route
+from maze_mcp.answers import STEP_NAMES, Unreadable, find_answer, read_route
 from maze_mcp.games.ascii.directions import judge_moves
 from maze_mcp.games.ascii.marked import edit_scores, judge_dots, marked_rows
 from maze_mcp.games.ascii.text import MAX_ROOMS, grid_as_text, grid_from_text, labelled_text, looks_like_ascii_maze
@@ -106,7 +106,7 @@ class AsciiLevel(RoomsLevel):
             verdict = self._judge_moves(answer)
             return replace(verdict, scores={"exact": verdict.valid and verdict.length == verdict.optimal_length})
         try:
-            rows = marked_rows(*answer_text(answer))
+            rows = marked_rows(*find_answer(answer)[:2])
         except Unreadable:
             rows = []
         # A right path in the other form is valid too, though it can never be exact.
@@ -115,6 +115,6 @@ class AsciiLevel(RoomsLevel):
 
     def _judge_moves(self, answer: str) -> Verdict:
         try:
-            return judge_moves(self.grid, read_route(answer), len(self._path) - 1)
+            return judge_moves(self.grid, read_route(answer, start=self.grid.entry), len(self._path) - 1)
         except Unreadable as unreadable:
             return unreadable.verdict

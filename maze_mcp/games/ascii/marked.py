@@ -12,6 +12,8 @@ from maze_mcp.verdict import Reason, Verdict
 EDIT_LIMITS = (1, 2, 5, 10, 20)
 PERCENT_LIMITS = (5, 10, 20)
 
+_MOST_COMPARISONS = 2**31
+"""Every distance is exact up to 100 x 100 rooms."""
 _NOT_OF_A_GRID = re.compile(r"[^#. ]")
 
 
@@ -31,16 +33,33 @@ def _is_row(line: str) -> bool:
 
 
 def edit_scores(rows: list[str], right_grid: str) -> dict[str, Any]:
-    from rapidfuzz.distance import Levenshtein  # 22 ms of every start, for one game alone.
+    """Where the distance is capped, it is the least that it can be, and a limit that it may lie within is None."""
+    least, most = _distance_bounds("\n".join(rows), right_grid)
 
-    # The hint makes the work grow with the distance, and not with the square of the grid.
-    distance = Levenshtein.distance("\n".join(rows), right_grid, score_hint=64)
+    def within(limit: float) -> bool | None:
+        return True if most <= limit else False if least > limit else None
+
     return {
-        "exact": distance == 0 and "." in right_grid,
-        "distance": distance,
-        **{f"within_{limit}": distance <= limit for limit in EDIT_LIMITS},
-        **{f"within_{limit}_percent": distance * 100 <= limit * len(right_grid) for limit in PERCENT_LIMITS},
+        "exact": most == 0 and "." in right_grid,
+        "distance": least,
+        **({"distance_capped": True} if least < most else {}),
+        **{f"within_{limit}": within(limit) for limit in EDIT_LIMITS},
+        **{f"within_{limit}_percent": within(limit * len(right_grid) / 100) for limit in PERCENT_LIMITS},
     }
+
+
+def _distance_bounds(drawn: str, right: str) -> tuple[int, int]:
+    """Levenshtein's distance takes time as the square of the grid, so on a large one only a band is searched."""
+    from rapidfuzz.distance import Hamming, Levenshtein  # 22 ms of every start, for one game alone.
+
+    affordable = len(drawn) * len(right) <= _MOST_COMPARISONS
+    cap = None if affordable else max(_MOST_COMPARISONS // max(len(drawn), len(right)) // 2, *EDIT_LIMITS)
+    distance = Levenshtein.distance(drawn, right, score_cutoff=cap, score_hint=64)
+    if cap is None or distance <= cap:
+        return distance, distance
+    # An edit changes the count of a character by one at most; and writing over each that differs is one way.
+    miscounts = (abs(drawn.count(character) - right.count(character)) for character in "#. ")
+    return max(distance, abs(len(drawn) - len(right)), *miscounts), Hamming.distance(drawn, right, pad=True)
 
 
 def judge_dots(grid: Grid, rows: list[str], optimal_length: int | None) -> Verdict:

@@ -13,7 +13,7 @@ Sight = Callable[[int, int], bool]
 
 def judge_path(grid: Grid, answer: str, optimal_length: Callable[[], int | None], shown: Sight) -> Verdict:
     try:
-        route = read_route(answer, cells=True, diagonals=True)
+        route = read_route(answer, cells=True, diagonals=True, start=grid.entry)
     except Unreadable as unreadable:
         return unreadable.verdict
     if route.cells and route.cells[0] != grid.entry:

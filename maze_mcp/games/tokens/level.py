@@ -90,7 +90,7 @@ class TokensLevel(RoomsLevel):
 
     def judge(self, answer: str) -> Verdict:
         try:
-            steps = read_route(answer).steps()
+            steps = read_route(answer, start=(self.grid.entry[0] // 2, self.grid.entry[1] // 2)).steps()
         except Unreadable as unreadable:
             return unreadable.verdict
         walked = walk(self.grid, self.grid.entry, steps, stride=2)

@@ -322,3 +322,13 @@ def test_no_text_crashes_the_reader(texts, explore):
 def test_any_route_in_any_style_reads_back(words, spell, separator, frame):
     route = read_route(frame.format(separator.join(map(spell, words))))
     assert list(route.steps()) == [STEPS[word] for word in words]
+
+
+@pytest.mark.parametrize("form", ["down, right 12, ", "DRRRRRRRRRRRR", r"\text{down} \text{R12} ", "D\nR12\n"])
+def test_a_long_answer_is_read_whole(form):
+    steps = list(read_route(f"<answer>{form * 4000}D</answer>").steps())
+    assert steps == ([STEPS["down"]] + [STEPS["right"]] * 12) * 4000 + [STEPS["down"]]
+
+
+def test_an_answer_past_the_limit_is_refused():
+    assert reason("R" * (2**24 + 1)) == "malformed"

@@ -1,0 +1,31 @@
+"""Searches a long text a stretch at a time. One call of `re` lets no other thread run, and so stalls a server."""
+
+import re
+from collections.abc import Callable, Iterator
+
+_WINDOW, _OVERLAP = 2**14, 2**12
+
+
+def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """As `finditer`, for a pattern that never matches nothing, and that needs less than the overlap to match at all."""
+    position = 0
+    while len(text) - position > _WINDOW + _OVERLAP:
+        end = position + _WINDOW
+        for match in pattern.finditer(text, position, end + _OVERLAP):
+            if match.start() >= end:
+                break
+            # The window may have cut it short.
+            if whole := match if match.end() < end else pattern.match(text, match.start()):
+                position = whole.end()
+                yield whole
+        position = max(position, end)
+    yield from pattern.finditer(text, position)
+
+
+def replaced(pattern: re.Pattern[str], by: str | Callable[[re.Match[str]], str], text: str) -> str:
+    """As `sub`, where a text is put in as it stands."""
+    parts, position = [], 0
+    for match in matches(pattern, text):
+        parts += text[position : match.start()], by if isinstance(by, str) else by(match)
+        position = match.end()
+    return "".join(parts) + text[position:]
