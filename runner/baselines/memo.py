@@ -15,7 +15,7 @@ from runner.baselines.known_map import DEFAULT_ENTRY, KnownMap, Memo, beside
 _SIDES = {step: side for side, step in COMPASS.items()}
 _CELL = r"\((\d{1,9}), (\d{1,9})\)"
 _WALK = re.compile(rf"From {_CELL} I went((?: [NESW]\d{{1,4}})*)\.")
-_ENDING = re.compile(rf"Open branches, the next last:([^.\n]*)\.(?:\s*The exit is {_CELL}\.)?")
+_ENDING = re.compile(rf"Open branches, the next last:([^.:\n]*)\.(?:\s*The exit is {_CELL}\.)?")
 
 
 def moves_along(way: list[Cell]) -> str:

@@ -14,7 +14,7 @@ from maze_mcp.games.ice import IceLevel
 from maze_mcp.grid import Cell
 from runner.baselines.known_map import KnownMap, Memo
 from runner.baselines.memo import memos_in, write_memo
-from runner.baselines.replies import Sight, plain, replies_in
+from runner.baselines.replies import Sight, plain, replies_in, reply_as_sent
 from runner.messages import Message, Request, Text, ToolCall, ToolResult, ToolSpec
 
 JUDGE_TOOL = "ValidateSolution"
@@ -108,6 +108,9 @@ class Reading:
 
     def _read_text(self, text: str) -> bool:
         """Whether it told of a cell."""
+        if sight := reply_as_sent(text):
+            self.known_map.see(*sight)
+            return True
         text = plain(text)
         if entry := _ENTRY.search(text):
             self.known_map.entry = (int(entry[1]), int(entry[2]))

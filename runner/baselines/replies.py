@@ -14,8 +14,21 @@ _STATUS = "(?:path|wall|exit|out_of_bounds)"
 _NEIGHBOUR = re.compile(rf"\b({_SIDE})((?:{_GAP}(?:[xy]{_GAP}-?\d{{1,9}}|status{_GAP}{_STATUS})\b){{3}})")
 _BRIEF_FIELD = rf"(?:[xy]{_GAP}\d{{1,9}}\b|{_STATUS}(?:{_GAP}{_SIDE}){{1,8}})"
 _BRIEF = re.compile(rf"\b{_BRIEF_FIELD}(?:{_GAP}{_BRIEF_FIELD}){{2,}}")
+_AS_SENT = re.compile(
+    r'{"position":{"x":(\d{1,9}),"y":(\d{1,9})},"neighbours":{'
+    + ",".join(f'"{side}":{{[^s]*status":"({_STATUS})"}}' for side in COMPASS)
+    + "}[^{}]*}"
+)
 _WORD = re.compile(r"-?\w+")
 _ESCAPE = re.compile(r"\\+(?:u00([0-7][0-9a-fA-F])|([nrt]))?")
+
+
+def reply_as_sent(text: str) -> Sight | None:
+    """The usual case, which is many times faster to read than to search for."""
+    if not (found := _AS_SENT.fullmatch(text)):
+        return None
+    x, y, steps = int(found[1]), int(found[2]), zip(COMPASS.values(), found.groups()[2:], strict=True)
+    return (x, y), {(x + dx, y + dy): status for (dx, dy), status in steps}
 
 
 def plain(text: str) -> str:

@@ -1,12 +1,30 @@
-"""What OpenAI's two APIs share: their errors and their list of models."""
+"""What OpenAI's two APIs share: how a prompt is counted, their errors and their list of models."""
 
 from abc import ABC
+from collections.abc import Iterable
 
+from runner.messages import Message, ToolSpec
 from runner.simulator.api import Api
 from runner.simulator.refusals import Refused
+from runner.simulator.tokens import ATTACHMENT_TOKENS, RESULT_OVERHEAD, as_json, call_tokens, count
+from runner.simulator.transcript import Head, Prefix
 from runner.wire import Json
 
 _CODES = {401: "invalid_api_key", 429: "rate_limit_exceeded"}
+
+
+def read_head(model: str, tools: tuple[ToolSpec, ...], system: str) -> Head:
+    listing = as_json([vars(tool) for tool in tools])
+    prefix = Prefix().extended(model + listing, count(listing) if tools else 0)
+    return Head(system, tools, (prefix.begin_message("system").extended(system, count(system)) if system else prefix,))
+
+
+def with_message(prefix: Prefix, message: Message, parts: Iterable[Json]) -> Prefix:
+    """`parts` are those of its content, among which may be images."""
+    tokens = count(message.text) + ATTACHMENT_TOKENS * sum(not {"text", "refusal"} & set(part) for part in parts)
+    tokens += sum(call_tokens(call.name, call.unreadable or as_json(call.arguments)) for call in message.calls)
+    tokens += sum(RESULT_OVERHEAD + count(result.text) for result in message.results)
+    return prefix.extended(repr((message.text, message.calls, message.results)), tokens)
 
 
 class OpenAiApi(Api, ABC):

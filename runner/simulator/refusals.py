@@ -1,6 +1,6 @@
 """A request that the real service would turn down."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -25,9 +25,13 @@ class Refused(Exception):
         self.kind, self.retry_after = kind, retry_after
 
 
-def refuse_unsupported(body: dict[str, Any], fields: Iterable[str]) -> None:
-    if used := [name for name in fields if body.get(name)]:
-        raise Refused(f"{used[0]}: the real API has this, but the simulator does not.", kind="unsupported")
+def check_extras(shape: BaseModel, ignored: Collection[str], complaint: str, unsupported: Collection[str] = ()) -> None:
+    """Of the fields that the shape does not declare, the real API has only the ignored and the unsupported ones."""
+    for name, value in (shape.model_extra or {}).items():
+        if name not in ignored and name not in unsupported:
+            raise Refused(complaint.format(name), param=name)
+        if value and name in unsupported:
+            raise Refused(f"{name}: the real API has this, but the simulator does not.", kind="unsupported")
 
 
 class Strict(BaseModel):

@@ -67,6 +67,10 @@ class Transcript:
         return (self.turns[-1] if self.turns else self.head).prefixes[-1]
 
     @property
+    def open_calls(self) -> tuple[str, ...]:
+        return self.turns[-1].open_calls if self.turns else ()
+
+    @property
     def tokens(self) -> int:
         return self.end.tokens + MESSAGE_OVERHEAD
 

@@ -19,7 +19,7 @@ class ChatApi(OpenAiApi):
         request = read_request(asked.body)
         max_tokens = request.max_completion_tokens or request.max_tokens
         limit = self.reply_limit(asked, max_tokens)
-        sent = read_prompt(request, self.reader, with_reasoning="uncounted_reasoning" not in asked.faults)
+        sent = read_prompt(asked.body, self.reader, with_reasoning="uncounted_reasoning" not in asked.faults)
         transcript = self.fitted(sent, max_tokens or 0)
         written = self.generation(transcript, limit, asked, thinking=None)
         usage = replace(self.cache.automatically(transcript), output=written.tokens)

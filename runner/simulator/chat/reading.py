@@ -4,12 +4,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from runner.messages import ToolSpec
-from runner.simulator.refusals import Refused, Strict, parse
+from runner.simulator.openai_api import read_head, with_message
+from runner.simulator.refusals import Refused, Strict, check_extras, parse
 from runner.simulator.signatures import STALE_THINKING, signed_binding
-from runner.simulator.tokens import ATTACHMENT_TOKENS, RESULT_OVERHEAD, as_json, call_tokens, count
-from runner.simulator.transcript import Head, Prefix, Reader, Transcript, Turn
-from runner.wire.requests.chat import read_message
+from runner.simulator.tokens import count
+from runner.simulator.transcript import Reader, Transcript, Turn
+from runner.wire import Json
+from runner.wire.requests.chat import read_message, read_tools, split_prompt
 
 _IGNORED_NAMES = """
     audio frequency_penalty function_call functions logit_bias logprobs metadata modalities moderation n
@@ -19,7 +20,6 @@ _IGNORED_NAMES = """
 """
 IGNORED_FIELDS = frozenset(_IGNORED_NAMES.split())
 """Real fields, the last five OpenRouter's, that change nothing for a script."""
-_INSTRUCTIONS = ("system", "developer")
 
 
 class Function(Strict):
@@ -76,23 +76,10 @@ class ChatMessage(Strict, extra="ignore"):
     reasoning_content: str | None = None
     reasoning_details: list[ReasoningDetail] | None = None
 
-    @property
-    def text(self) -> str:
-        if isinstance(self.content, list):
-            return "\n".join(part.text for part in self.content if part.text)
-        return self.content or ""
-
-    @property
-    def tokens(self) -> int:
-        attachments = sum(part.text is None for part in self.content) if isinstance(self.content, list) else 0
-        calls = sum(call_tokens(call.function.name, call.function.arguments) for call in self.tool_calls or ())
-        return count(self.text) + attachments * ATTACHMENT_TOKENS + calls + RESULT_OVERHEAD * (self.role == "tool")
-
 
 def read_request(body: Any) -> Completion:
     request = parse(Completion, body)
-    if unknown := set(request.model_extra or ()) - IGNORED_FIELDS:
-        raise Refused(f"Unrecognized request argument supplied: {', '.join(sorted(unknown))}")
+    check_extras(request, IGNORED_FIELDS, "Unrecognized request argument supplied: {}")
     if request.max_tokens and request.max_completion_tokens:
         raise Refused("Setting 'max_tokens' and 'max_completion_tokens' at the same time is not supported.")
     if request.stream_options is not None and not request.stream:
@@ -102,23 +89,15 @@ def read_request(body: Any) -> Completion:
     return request
 
 
-def read_prompt(request: Completion, reader: Reader, *, with_reasoning: bool) -> Transcript:
-    functions = [tool.function for tool in request.tools or ()]
-    tools = tuple(
-        ToolSpec(function.name, function.description or "", function.parameters or {}) for function in functions
-    )
-    listing = as_json([function.model_dump(exclude_none=True) for function in functions])
-    prefix = Prefix().extended(request.model + listing, count(listing) if tools else 0)
-    first = parse(ChatMessage, request.messages[0], "messages", 0)
-    instructed = first.role in _INSTRUCTIONS and len(request.messages) > 1
-    if instructed:
-        prefix = prefix.begin_message(first.role).extended(first.text, first.tokens)
-    head = Head(first.text if instructed else "", tools, (prefix,))
-    raw = request.messages[1:] if instructed else request.messages
+def read_prompt(body: Json, reader: Reader, *, with_reasoning: bool) -> Transcript:
+    for index, turn in enumerate(body["messages"]):
+        if parse(ChatMessage, turn, "messages", index).role not in ("system", "developer"):
+            break
+    system, raw = split_prompt(body)
     if not with_reasoning:
         raw = [turn | {"reasoning_content": None} if isinstance(turn, dict) else turn for turn in raw]
-    transcript = reader.read(head, raw)
-    _require_answered(transcript.turns[-1].open_calls)
+    transcript = reader.read(read_head(body["model"], read_tools(body), system), raw)
+    _require_answered(transcript.open_calls)
     return transcript
 
 
@@ -127,7 +106,7 @@ def read_turn(raw: Any, before: Transcript) -> Turn:
     shape = parse(ChatMessage, raw, where)
     if shape.content in (None, []) and not (shape.role == "assistant" and shape.tool_calls):
         raise Refused("Invalid value for 'content': expected a string, got null.", param=f"{where}.content")
-    waiting = before.turns[-1].open_calls if before.turns else ()
+    waiting = before.open_calls
     message = read_message(raw)
     if shape.role == "tool":
         if shape.tool_call_id is None or shape.tool_call_id not in waiting:
@@ -148,8 +127,8 @@ def read_turn(raw: Any, before: Transcript) -> Turn:
             raise Refused(f"{where}.content.0: {STALE_THINKING}", kind="thinking")
     thought = shape.reasoning_content or ""
     prefix = prefix.extended(thought, count(thought), thinking=True)
-    prefix = prefix.extended(repr((message.text, message.calls, message.results)), shape.tokens)
-    return Turn(message, (prefix,), waiting)
+    parts = raw["content"] if isinstance(shape.content, list) else []
+    return Turn(message, (with_message(prefix, message, parts),), waiting)
 
 
 def _require_answered(waiting: tuple[str, ...]) -> None:

@@ -8,7 +8,7 @@ from pydantic import Field
 from runner.simulator.api import Headers
 from runner.simulator.messages import shapes
 from runner.simulator.messages.rules import require_beta
-from runner.simulator.refusals import Refused, Strict, parse, refuse_unsupported
+from runner.simulator.refusals import Refused, Strict, check_extras, parse
 from runner.simulator.tokens import RESULT_OVERHEAD, count
 from runner.simulator.transcript import Reader, Transcript
 from runner.wire import Json
@@ -28,13 +28,12 @@ class ToolUses(Strict):
     value: Annotated[int, Field(ge=0)]
 
 
-class ClearEdit(Strict):
+class ClearEdit(Strict, extra="allow"):
     type: Literal["clear_tool_uses_20250919"]
     trigger: Annotated[Tokens | ToolUses, Field(discriminator="type")] = Tokens(type="input_tokens", value=100_000)
     keep: ToolUses = ToolUses(type="tool_uses", value=3)
     clear_at_least: Tokens | None = None
     exclude_tools: list[str] | None = None
-    clear_tool_inputs: bool | list[str] | None = None
 
 
 class CompactEdit(Strict):
@@ -67,7 +66,7 @@ def read_edits(prompt: shapes.Prompt, headers: Headers) -> Edits:
             require_beta(headers, "context-management-2025-06-27", where)
             if raw.get("type") != "clear_thinking_20251015":  # A script's few words of thought are left alone.
                 edits.clear = parse(ClearEdit, raw, where)
-                refuse_unsupported(raw, ["clear_tool_inputs"])
+                check_extras(edits.clear, (), where + ".{}: Extra inputs are not permitted", ["clear_tool_inputs"])
     return edits
 
 

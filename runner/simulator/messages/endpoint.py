@@ -19,7 +19,7 @@ from runner.simulator.messages.reading import read_turn
 from runner.simulator.messages.rules import check_settings, read_prompt
 from runner.simulator.messages.writing import ReplyWriter
 from runner.simulator.options import MAX_OUTPUT_TOKENS, SimulatorOptions
-from runner.simulator.refusals import Refused, parse, refuse_unsupported
+from runner.simulator.refusals import Refused, parse
 from runner.simulator.streams import named_event
 from runner.simulator.transcript import Transcript
 from runner.wire import Json
@@ -46,7 +46,6 @@ class MessagesApi(Api):
         if "anthropic-version" not in headers:
             raise Refused("anthropic-version: header is required")
         request = parse(shapes.Create, asked.body)
-        refuse_unsupported(asked.body, shapes.UNSUPPORTED_FIELDS)
         self.reply_limit(asked, request.max_tokens)
         check_settings(request, headers)
         edits = read_edits(request, headers)

@@ -127,7 +127,7 @@ def _binding_of(block: shapes.Block, where: str) -> bytes:
 def _open_calls(message: Message, before: Transcript) -> tuple[str, ...]:
     """The earlier calls that are still open after this message. Messages of one role in a row are one turn."""
     index = len(before.turns)
-    waiting = before.turns[-1].open_calls if before.turns else ()
+    waiting = before.open_calls
     if message.role == "assistant":
         if waiting and before.turns[-1].message.role == "user":
             raise unanswered(waiting, index - 1)

@@ -5,7 +5,7 @@ import re
 from runner.simulator.api import Headers
 from runner.simulator.messages import shapes
 from runner.simulator.messages.reading import read_head, unanswered
-from runner.simulator.refusals import Refused
+from runner.simulator.refusals import Refused, check_extras
 from runner.simulator.signatures import STALE_THINKING
 from runner.simulator.transcript import Reader, Transcript
 
@@ -22,6 +22,7 @@ def require_beta(headers: Headers, beta: str, field: str) -> None:
 
 
 def check_settings(request: shapes.Create, headers: Headers) -> None:
+    check_extras(request, shapes.IGNORED_FIELDS, "{}: Extra inputs are not permitted", shapes.UNSUPPORTED_FIELDS)
     sampling = request.model_fields_set & {"temperature", "top_p", "top_k"}
     if sampling and headers.get("anthropic-version", "") >= _VERSION_WITHOUT_SAMPLING:
         raise Refused(f"{min(sampling)}: Extra inputs are not permitted")

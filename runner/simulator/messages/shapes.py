@@ -7,6 +7,11 @@ from pydantic import Field
 from runner.simulator.cache import FIVE_MINUTES
 from runner.simulator.refusals import Strict, parse
 
+_IGNORED_NAMES = """
+    billing_policy container diagnostics fallback_credit_token fallbacks inference_geo mcp_servers metadata
+    server_timeout_minutes service_tier speed
+"""
+IGNORED_FIELDS = frozenset(_IGNORED_NAMES.split())
 UNSUPPORTED_FIELDS = ("compaction", "resumption", "thread")
 Identifier = Annotated[str, Field(pattern=r"^[a-zA-Z0-9_-]+$")]
 ToolName = Annotated[str, Field(pattern=r"^[a-zA-Z0-9_-]{1,128}$")]
@@ -141,24 +146,10 @@ class Prompt(Strict):
     output_config: dict[str, Any] | None = None
 
 
-class Create(Prompt):
+class Create(Prompt, extra="allow"):
     max_tokens: Annotated[int, Field(ge=0)]
     stream: bool = False
-    metadata: dict[str, Any] | None = None
     stop_sequences: list[str] | None = None
-    service_tier: str | None = None
-    inference_geo: str | None = None
     temperature: float | None = None
     top_p: float | None = None
     top_k: int | None = None
-    billing_policy: Any = None
-    container: Any = None
-    diagnostics: Any = None
-    fallback_credit_token: Any = None
-    fallbacks: Any = None
-    mcp_servers: Any = None
-    server_timeout_minutes: Any = None
-    speed: Any = None
-    compaction: Any = None
-    resumption: Any = None
-    thread: Any = None

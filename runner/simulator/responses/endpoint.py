@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from runner.simulator.api import Answer, Asked, Play
-from runner.simulator.openai_api import OpenAiApi
+from runner.simulator.openai_api import OpenAiApi, read_head
 from runner.simulator.options import SimulatorOptions
 from runner.simulator.refusals import Refused
-from runner.simulator.responses.reading import check_item, read_head, read_request, read_turn
+from runner.simulator.responses.reading import check_item, read_request, read_turn
 from runner.simulator.responses.storage import Storage
 from runner.simulator.responses.writing import ResponseWriter
 from runner.simulator.streams import named_event
-from runner.wire.requests.responses import grouped, input_items, split_prompt
+from runner.wire.requests.responses import grouped, input_items, read_tools, split_prompt
 
 
 class ResponsesApi(OpenAiApi):
@@ -31,9 +31,9 @@ class ResponsesApi(OpenAiApi):
         system, groups = split_prompt(body | {"input": [item for group in whole for item in group]})
         if not whole:
             raise Refused("Missing required parameter: 'input'.", code="missing_required_parameter", param="input")
-        sent = self.reader.read(read_head(body, system), groups)
-        if sent.turns and (waiting := sent.turns[-1].open_calls):
-            raise Refused(f"No tool output found for function call {waiting[0]}.", param="input")
+        sent = self.reader.read(read_head(request.model, read_tools(body), system), groups)
+        if sent.open_calls:
+            raise Refused(f"No tool output found for function call {sent.open_calls[0]}.", param="input")
         transcript = self.fitted(sent, request.max_output_tokens or 0, truncate=request.truncation == "auto")
         thinking = bool(request.reasoning) and (request.reasoning or {}).get("effort") != "none"
         written = self.generation(transcript, limit, asked, thinking=thinking or None)

@@ -5,13 +5,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from runner.simulator.chat.reading import Function
-from runner.simulator.refusals import Refused, Strict, parse, refuse_unsupported
+from runner.simulator.openai_api import with_message
+from runner.simulator.refusals import Refused, Strict, check_extras, parse
 from runner.simulator.signatures import thought_tokens
-from runner.simulator.tokens import ATTACHMENT_TOKENS, RESULT_OVERHEAD, as_json, call_tokens, count
-from runner.simulator.transcript import Head, Prefix, Transcript, Turn
+from runner.simulator.transcript import Transcript, Turn
 from runner.wire import Json
-from runner.wire.requests.parts import text_of
-from runner.wire.requests.responses import kind_of, read_message, read_tools
+from runner.wire.requests.responses import kind_of, read_message
 
 _IGNORED_NAMES = """
     access_programs background_options image include max_tool_calls metadata moderation parallel_tool_calls
@@ -77,9 +76,7 @@ _ITEMS: dict[str, type[Item]] = {
 
 def read_request(body: Any) -> Create:
     request = parse(Create, body)
-    if unknown := set(request.model_extra or ()) - IGNORED_FIELDS - set(UNSUPPORTED_FIELDS):
-        raise Refused(f"Unknown parameter: '{min(unknown)}'.", code="unknown_parameter", param=min(unknown))
-    refuse_unsupported(body, UNSUPPORTED_FIELDS)
+    check_extras(request, IGNORED_FIELDS, "Unknown parameter: '{}'.", UNSUPPORTED_FIELDS)
     for index, tool in enumerate(request.tools or ()):
         if tool.get("type") in ("function", None):
             parse(FunctionTool, tool, "tools", index)
@@ -102,38 +99,21 @@ def check_item(item: Json, index: int) -> None:
             )
 
 
-def read_head(body: Json, system: str) -> Head:
-    listing = as_json(body.get("tools") or [])
-    prefix = Prefix().extended(body["model"] + listing, count(listing) if body.get("tools") else 0)
-    if system:
-        prefix = prefix.begin_message("system").extended(system, count(system))
-    return Head(system, read_tools(body), (prefix,))
-
-
 def read_turn(items: list[Json], before: Transcript) -> Turn:
     """Unlike the other APIs, this one lets other items stand between a call and its output."""
     message = read_message(items)
-    waiting = before.turns[-1].open_calls if before.turns else ()
+    waiting = before.open_calls
     for result in message.results:
         if result.call_id not in waiting:
             raise Refused(f"No tool call found for function call output with call_id {result.call_id}.", param="input")
         waiting = tuple(call for call in waiting if call != result.call_id)
-    prefix = before.end.begin_message(message.role).extended(repr(message.blocks), sum(map(_tokens, items)))
+    prefix = before.end.begin_message(message.role)
+    for sealed in (item.get("encrypted_content") for item in items if kind_of(item) == "reasoning"):
+        prefix = prefix.extended(str(sealed), thought_tokens(sealed or ""))
+    prefix = with_message(prefix, message, (part for item in items for part in _parts(item)))
     return Turn(message, (prefix,), (*waiting, *(call.id for call in message.calls)), raw=items)
 
 
 def _parts(item: Json) -> list[Json]:
     content = item.get("content" if kind_of(item) == "message" else "output")
     return content if isinstance(content, list) else []
-
-
-def _tokens(item: Json) -> int:
-    attachments = ATTACHMENT_TOKENS * sum(not {"text", "refusal"} & set(part) for part in _parts(item))
-    match kind_of(item):
-        case "function_call":
-            return call_tokens(item["name"], item["arguments"])
-        case "function_call_output":
-            return RESULT_OVERHEAD + count(text_of(item["output"])) + attachments
-        case "reasoning":
-            return thought_tokens(item.get("encrypted_content") or "")
-    return count(text_of(item["content"])) + attachments

@@ -2,6 +2,7 @@
 
 from runner.messages import Message, ProviderBlock, ToolResult, ToolSpec
 from runner.wire import Json
+from runner.wire.replies.chat import API
 from runner.wire.requests.parts import split_instructions, text_blocks, text_of, tool_specs, written_call
 
 _REASONING = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
@@ -23,4 +24,4 @@ def read_message(raw: Json) -> Message:
         return Message("user", tuple(texts))
     reasoning = {key: raw[key] for key in _REASONING if raw.get(key)}
     calls = (written_call(call.get("id"), call["function"]) for call in raw.get("tool_calls") or ())
-    return Message("assistant", (*([ProviderBlock("chat", reasoning)] if reasoning else ()), *texts, *calls))
+    return Message("assistant", (*([ProviderBlock(API, reasoning)] if reasoning else ()), *texts, *calls))

@@ -2,6 +2,7 @@
 
 from runner.messages import Block, Message, ProviderBlock, Text, ToolCall, ToolResult, ToolSpec
 from runner.wire import Json
+from runner.wire.replies.messages import API
 from runner.wire.requests.parts import text_blocks, text_of, tool_specs
 
 
@@ -29,4 +30,4 @@ def _read_block(block: Json) -> Block | None:
             return ToolResult(str(block["tool_use_id"]), text_of(block.get("content")), bool(block.get("is_error")))
         case "image" | "document":
             return None
-    return ProviderBlock("anthropic", {key: value for key, value in block.items() if key != "cache_control"})
+    return ProviderBlock(API, {key: value for key, value in block.items() if key != "cache_control"})

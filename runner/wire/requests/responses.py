@@ -4,6 +4,7 @@ from itertools import groupby
 
 from runner.messages import Block, Message, ProviderBlock, ToolResult, ToolSpec
 from runner.wire import Json
+from runner.wire.replies.responses import API
 from runner.wire.requests.parts import split_instructions, text_blocks, text_of, tool_specs, written_call
 
 
@@ -55,4 +56,4 @@ def _read_item(item: Json) -> list[Block]:
             return [written_call(item["call_id"], item)]
         case "function_call_output":
             return [ToolResult(str(item.get("call_id")), text_of(item.get("output")))]
-    return [ProviderBlock("responses", item)]
+    return [ProviderBlock(API, item)]

@@ -11,7 +11,7 @@ from anthropic.types.beta.message_create_params import MessageCreateParamsStream
 
 from runner.models.base import TransientError
 from runner.simulator.faults import NAMES
-from runner.simulator.messages.shapes import Create
+from runner.simulator.messages.shapes import IGNORED_FIELDS, UNSUPPORTED_FIELDS, Create
 from runner.simulator.tokens import MESSAGE_OVERHEAD
 from tests.support.simulator import Replies, call, simulator
 from tests.support.wire import assistant, user, words
@@ -174,7 +174,11 @@ def test_older_claude_models_take_a_forced_tool_and_thinking_after_a_cut(offline
 
 def test_every_field_of_the_messages_sdk_is_known():
     headers = {"betas", "user_profile_id", "workspace_id"}
-    assert set(MessageCreateParamsStreaming.__annotations__) - headers <= set(Create.model_fields)
+    assert set(MessageCreateParamsStreaming.__annotations__) - headers <= {
+        *Create.model_fields,
+        *IGNORED_FIELDS,
+        *UNSUPPORTED_FIELDS,
+    }
 
 
 def test_a_listener_learns_of_each_request_and_may_change_the_window(offline):
