@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runner.messages import Message, ProviderBlock, Request, Text, ToolCall, ToolResult, user_message
-from runner.simulator.validation import Refused, signed_thinking, validate_request
+from tests.support.validation import Refused, signed_thinking, validate_request
 from tests.support.wire import BREAKPOINT, assistant, result, text, use, user
 
 THOUGHT = signed_thinking("Hmm.").data
