@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 import anyio
@@ -11,12 +12,13 @@ from runner.agent.cache_keys import Keys
 from runner.agent.throttle import Ticket, is_rate_limit
 from runner.env_vars import redact
 from runner.messages import Reply, Request, Usage, estimate_prompt
-from runner.models.base import Model, ModelError, TransientError
+from runner.models.base import Model, ModelError, TransientError, watching
 from runner.models.budget import Budget, worst_case
+from runner.models.glitches import find_glitch
 from runner.models.pricing import find_price
 from runner.models.retry import wait_before_retry
 from runner.settings import DEFAULT_REQUEST_TIMEOUT
-from runner.trace.events import Failed
+from runner.trace.events import Failed, Sent
 
 MOST_EXCUSED = 8
 """Rate limits that one request may meet in a crowd before they count against its retries."""
@@ -39,10 +41,21 @@ class Answered:
     reply: Reply
     cost: float | None
     max_tokens: int
-    """As sent: less than the request's where the budget allowed no more."""
+    """As sent: less than the request's where the budget or the provider allowed no more."""
+    cut_by_budget: bool = False
+    glitch: str | None = None
+    """What went wrong with the reply on its way, where that happened on the second try too."""
 
-    def is_cut_by_budget(self, request: Request) -> bool:
-        return self.reply.stop == "max_tokens" and self.max_tokens < request.max_tokens
+    def as_failure(self, retry_in: float | None) -> Failed:
+        return Failed(str(self.glitch), retry_in, self.reply.usage + self.reply.side_usage, self.cost, glitch=True)
+
+
+@dataclass
+class _Failure(Exception):
+    """An attempt that failed, and has been charged for."""
+
+    error: ModelError
+    event: Failed
 
 
 class Asker:
@@ -53,17 +66,19 @@ class Asker:
         *,
         price: tuple[float, ...] | None = None,
         timeout: float = DEFAULT_REQUEST_TIMEOUT,
+        on_send: Callable[[Sent], None] = lambda sent: None,
         on_failure: Callable[[Failed], None] = lambda failed: None,
         name_in_replies: str = "",
         gate: Gate | None = None,
         cache: Cache | None = None,
         keys: Keys | None = None,
     ) -> None:
-        """Waiting at the `gate` is no part of a request's time limit. A `cache` needs `keys`, and no budget."""
+        """`timeout` is the longest silence, and the wait at the `gate` is no part of it. A `cache` needs `keys`."""
         self.model, self.budget = model, budget
-        self._price = find_price(model.name, price, name_in_replies)
-        self._timeout, self._on_failure = timeout, on_failure
+        self._rates, self._price = price, find_price(model.name, price, name_in_replies)
+        self._timeout, self._on_send, self._on_failure = timeout, on_send, on_failure
         self._gate, self._cache, self._keys = gate, cache, keys
+        self._has_answered = False
 
     async def ask(self, request: Request, most_prompt_tokens: int | None = None) -> Answered:
         """Raises BudgetSpent, or the ModelError that was final."""
@@ -71,61 +86,101 @@ class Asker:
         if not (self._cache and self._keys):
             return await self._ask_the_model(request, most_prompt_tokens)
         key = self._keys.of(request)
-        if reply := await self._cache.get(key):
+        if (reply := await self._cache.get(key)) and not find_glitch(request, reply):
             answered = Answered(reply, self._cost_of(reply), request.max_tokens)
         else:
             answered = await self._ask_the_model(request, most_prompt_tokens)
-            if not answered.is_cut_by_budget(request):
+            if not answered.cut_by_budget:
                 self._cache.put(key, answered.reply)
-        self._keys.replies_so_far += 1
+        self._keys.replies_so_far += not answered.glitch
         return answered
 
     async def _ask_the_model(self, request: Request, prompt_tokens: int | None) -> Answered:
         if prompt_tokens is None:
             prompt_tokens = 2 * estimate_prompt(request)
-        retries = excused = 0
+        retries, excused, glitched, began = 0, 0, False, None
         while True:
-            ticket, answered, failure = await self._gate.enter() if self._gate else None, None, None
+            ticket = await self._gate.enter() if self._gate else Ticket(0, crowded=False)
+            began = began or anyio.current_time()
             try:
-                return (answered := await self._attempt(request, prompt_tokens))
-            except ModelError as error:
-                failure = error
-            finally:
-                if self._gate and ticket:
-                    self._gate.leave(ticket, answered is not None, failure)
-            if ticket and ticket.crowded and is_rate_limit(failure) and not failure.billed and excused < MOST_EXCUSED:
-                wait, excused = wait_before_retry(failure, 0), excused + 1
+                answered = await self._attempt(request, prompt_tokens, ticket)
+            except _Failure as failure:
+                error = failure.error
+                if ticket.crowded and is_rate_limit(error) and not error.billed and excused < MOST_EXCUSED:
+                    wait, excused = wait_before_retry(error, 0), excused + 1
+                else:
+                    tried_for = anyio.current_time() - began if self._has_answered or ticket.trusted else None
+                    wait, retries = wait_before_retry(error, retries, tried_for), retries + 1
+                self._on_failure(replace(failure.event, retry_in=wait))
+                if wait is None:
+                    raise error from error.__cause__
+                await anyio.sleep(wait)
             else:
-                wait, retries = wait_before_retry(failure, retries), retries + 1
-            cost = self._price(failure.billed) if self._price and failure.billed else None
-            self.budget.charge(cost or 0.0)
-            self._on_failure(Failed(redact(str(failure)), wait, failure.billed, cost))
-            if wait is None:
-                raise failure
-            await anyio.sleep(wait)
+                if glitched or not answered.glitch:
+                    return answered
+                glitched = True
+                self._on_failure(answered.as_failure(retry_in=0.0))
 
-    async def _attempt(self, request: Request, prompt_tokens: int) -> Answered:
-        wanted = request.max_tokens
-        hold = self.budget.hold(self._price, prompt_tokens, wanted) if self._price else nullcontext(wanted)
-        async with hold as max_tokens:
-            reply = await self._complete(replace(request, max_tokens=max_tokens), prompt_tokens)
-            cost = self._cost_of(reply)
-            if cost and not reply.replayed:
-                self.budget.charge(cost)
-            return Answered(reply, cost, max_tokens)
-
-    def _cost_of(self, reply: Reply) -> float | None:
-        price = self._price = self._price or find_price(self.model.name, name_in_reply=reply.model)
-        return sum(price(usage) for usage in (reply.usage, reply.side_usage) if usage.total) if price else None
+    async def _attempt(self, request: Request, prompt_tokens: int, ticket: Ticket) -> Answered:
+        """Hands the ticket back."""
+        price, wanted, reply, failure = self._price, request.max_tokens, None, None
+        try:
+            async with self.budget.hold(price, prompt_tokens, wanted) if price else nullcontext(wanted) as granted:
+                reply = await self._complete(replace(request, max_tokens=granted), prompt_tokens)
+                cost = self._cost_of(reply)
+                if cost and not reply.replayed:
+                    self.budget.charge(cost)
+        except _Failure as failed:
+            failure = failed.error
+            raise
+        finally:
+            if self._gate:
+                self._gate.leave(ticket, reply is not None, failure)
+        self._has_answered = True
+        most = self.model.max_output_tokens or wanted  # Read only now: a back end may have learnt it from a refusal.
+        cut_by_budget = reply.stop == "max_tokens" and granted < min(wanted, most)
+        return Answered(reply, cost, min(granted, most), cut_by_budget, find_glitch(request, reply))
 
     async def _complete(self, request: Request, prompt_tokens: int) -> Reply:
-        with anyio.move_on_after(self._timeout):
-            reply = await self.model.complete(request)
-            if reply.usage.prompt or reply.side_usage.prompt:
-                return reply
-            guess = Usage(input=estimate_prompt(request), output=reply.usage.output or reply.message.estimated_tokens)
-            return replace(reply, usage=guess, estimated=True)
-        if self._price:
-            # The provider may finish the reply and bill it all the same, so the cap has to assume that it did.
-            self.budget.charge(worst_case(self._price, prompt_tokens, request.max_tokens))
-        raise TransientError(f"No reply came within {self._timeout:g} s (--request-timeout).")
+        def on_life() -> None:
+            silence.deadline = anyio.current_time() + self._timeout
+
+        if self._price and (worst := worst_case(self._price, prompt_tokens, request.max_tokens)):
+            self._on_send(Sent(worst))
+        lost = partial(self._charge_for_failure, request, prompt_tokens)
+        with anyio.move_on_after(self._timeout) as silence, watching(on_life) as progress:
+            try:
+                return _with_usage(await self.model.complete(request), request)
+            except ModelError as error:
+                raise _Failure(error, lost(str(error), error.billed, open_ended=error.estimated)) from None
+            except anyio.get_cancelled_exc_class():
+                if not silence.cancel_called:
+                    self._on_failure(lost("The request was interrupted.", progress.billed(), open_ended=True))
+                raise
+        timed_out = TransientError(f"No reply came, or no more of it, for {self._timeout:g} s (--request-timeout).")
+        raise _Failure(timed_out, lost(str(timed_out), progress.billed(), open_ended=True))
+
+    def _charge_for_failure(
+        self, request: Request, prompt_tokens: int, why: str, billed: Usage | None, *, open_ended: bool
+    ) -> Failed:
+        """With no final count, the provider may finish the reply and bill it all, so the cap assumes that it did."""
+        if not self._price:
+            return Failed(redact(why), billed=billed)
+        cost = worst = self._price(billed) if billed else 0.0
+        if open_ended and billed and billed.prompt:
+            worst = self._price(replace(billed, output=request.max_tokens))
+        elif open_ended:
+            worst = worst_case(self._price, prompt_tokens, request.max_tokens)
+        self.budget.charge(max(cost, worst))
+        return Failed(redact(why), None, billed, cost if billed else None, worst - cost if worst > cost else None)
+
+    def _cost_of(self, reply: Reply) -> float | None:
+        price = self._price = find_price(self.model.name, self._rates, reply.model) or self._price
+        return sum(price(usage) for usage in (reply.usage, reply.side_usage) if usage.total) if price else None
+
+
+def _with_usage(reply: Reply, request: Request) -> Reply:
+    if reply.usage.prompt or reply.side_usage.prompt:
+        return reply
+    guess = Usage(input=estimate_prompt(request), output=reply.usage.output or reply.message.estimated_tokens)
+    return replace(reply, usage=guess, estimated=True)

@@ -4,24 +4,27 @@ So it can be entered after any event, which is all that resuming takes.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from zlib import crc32
 
-from runner.agent.asking import Asker
+from maze_mcp.verdict import UNREADABLE
+from runner.agent.asking import Answered, Asker
 from runner.agent.overflow import find_overflow, room_for_reply
 from runner.agent.sendable import cut_event, told_event
 from runner.agent.toolbox import Toolbox
 from runner.context.base import Situation, Strategy
 from runner.messages import Message, Reply, Request, is_final
-from runner.models.base import ContextOverflow
+from runner.models.base import ContextOverflow, ModelError
 from runner.models.budget import BudgetSpent
-from runner.trace.events import Consulted, Ended, Event, Overflowed, Replied
-from runner.trace.outcomes import ending_by_verdict, ending_on_the_board
+from runner.trace.events import Consulted, Ended, Event, Overflowed, Replied, Told
+from runner.trace.outcomes import ending_by_refusal, ending_by_stall, ending_by_verdict, ending_on_the_board
 from runner.trace.state import RunState
 
 MOST_CUT_OFF_REPLIES = 3
 CUT_OFF_NOTE = "Your reply was cut off at the output limit, and no tool call in it was run. Go on, more briefly."
+GLITCH_NOTE = "Your last reply did not arrive. Go on."
+SOLUTION_REQUEST = "No path could be read from your reply. Give your final answer now, in a ```solution block."
 ANSWERED_WITHOUT_HISTORY = "The provider silently drops history: the model's last words came from only {:,} tokens."
 
 
@@ -46,30 +49,38 @@ class Loop:
 
     async def _act_on_reply(self) -> Ended | None:
         state, reply = self.state, self.state.last_reply
-        if reply and reply.stop == "refusal":
-            return Ended("gave_up", "The model refused to go on.")
+        if state.refusal:
+            return ending_by_refusal(state.refusal)
         if reply and is_final(reply):
             judged = state.judged or await self.toolbox.judge(reply.message.text)
             if not state.judged:
                 self.emit(judged)
             if state.meter.history_dropped and not judged.verdict["valid"]:
                 return Ended("context_overflow", ANSWERED_WITHOUT_HISTORY.format(reply.usage.prompt))
-            return ending_by_verdict(state.episode, judged.verdict["valid"], judged.verdict["message"])
+            if judged.verdict["reason"] not in UNREADABLE or not self._may_ask_for_solution():
+                return ending_by_verdict(state.episode, judged.verdict["valid"], judged.verdict["message"])
+            self.emit(Told(SOLUTION_REQUEST))
         while state.conversation.pending_calls and state.episode.live:
             self.emit(await self.toolbox.answer(state.conversation.pending_calls[0]))
         return ending_on_the_board(state.episode)
 
-    def _check_limits(self) -> Ended | None:
+    def _may_ask_for_solution(self) -> bool:
+        """Once, and only where no limit would then take the place of the outcome that the run has earned."""
         state = self.state
+        has_room = state.turns < state.started.settings.max_turns and state.meter.expected < state.meter.window
+        return state.episode.live and state.episode.play.goal_seen and has_room and not state.asked_for_solution
+
+    def _check_limits(self) -> Ended | None:
+        state, settings = self.state, self.state.started.settings
         if state.overflow and state.overflow_streak > 1:
             return Ended("context_overflow", f"{state.overflow} The strategy's cut did not help.")
         if state.cut_off_streak >= MOST_CUT_OFF_REPLIES:
             return Ended("step_limit", f"{MOST_CUT_OFF_REPLIES} replies in a row were cut off (--max-tokens).")
-        if state.turns >= state.started.settings.max_turns:
+        if state.turns >= settings.max_turns:
             if state.overflow:
                 return Ended("context_overflow", state.overflow)
             return Ended("step_limit", f"The limit of {state.turns:,} turns was reached (--max-turns).")
-        return None
+        return None if state.asked_for_solution and state.told_this_turn else ending_by_stall(state, settings.max_stall)
 
     async def _apply_strategy(self) -> None:
         state = self.state
@@ -85,28 +96,40 @@ class Loop:
         room = room_for_reply(meter, model)
         wanted = self.state.started.settings.max_tokens
         request = self._request(self.state.conversation.messages, min(wanted, room))
+        unmeasured = meter.expected if self.state.cut_this_turn else meter.unmeasured
         try:
-            answered = await self.asker.ask(request, meter.expected + meter.unmeasured)
+            answered = await self.asker.ask(request, meter.expected + unmeasured)
         except ContextOverflow as error:
             self.emit(Overflowed(str(error)))
-            return
+            return None
+        if answered.glitch:
+            return self._nudge(answered)
         reply, asked = answered.reply, answered.max_tokens
-        overflow = find_overflow(reply, meter, asked, asked_all_that_was_left=asked == room < wanted)
+        overflow = find_overflow(reply, meter, model, asked, asked_all_that_was_left=asked == room < wanted)
         cut_off = reply.stop == "max_tokens" and not overflow
         self.emit(Replied(reply, answered.cost, overflow, CUT_OFF_NOTE if cut_off else None))
-        if cut_off and asked < request.max_tokens:
+        if cut_off and answered.cut_by_budget:
             raise BudgetSpent(self.asker.budget)
 
-    async def _consult(self, paid_for: list[Consulted], messages: Sequence[Message], max_tokens: int) -> Reply:
+    def _nudge(self, glitched: Answered) -> None:
+        """The same request has failed twice, and may always: a model that has said nothing needs something new."""
+        last_try = self.state.conversation.messages[-1].text == GLITCH_NOTE
+        self.emit(glitched.as_failure(retry_in=None if last_try else 0.0))
+        if last_try:
+            raise ModelError(f"{glitched.glitch} Asking again did not help.")
+        self.emit(Told(GLITCH_NOTE))
+
+    async def _consult(
+        self, paid_for: list[Consulted], messages: Sequence[Message], max_tokens: int, forbid_tools: bool = False
+    ) -> Reply:
         """`paid_for` is what the strategy had already been told on this turn when the run was interrupted."""
         question = f"{len(messages)}:{crc32(repr(messages[-1]).encode()):08x}"
         if paid_for and paid_for[0].question == question:
             return paid_for.pop(0).reply
         request = self._request(messages, min(max_tokens, self.state.started.settings.max_tokens))
-        answered = await self.asker.ask(request)
-        cut_by_budget = answered.is_cut_by_budget(request)
-        self.emit(Consulted(answered.reply, answered.cost, None if cut_by_budget else question))
-        if cut_by_budget:
+        answered = await self.asker.ask(replace(request, forbid_tools=forbid_tools))
+        self.emit(Consulted(answered.reply, answered.cost, None if answered.cut_by_budget else question))
+        if answered.cut_by_budget:
             raise BudgetSpent(self.asker.budget)
         return answered.reply
 
@@ -127,9 +150,9 @@ class Loop:
             conversation.history,
             tuple(conversation.messages),
             meter.window,
-            meter.expected,
+            round(meter.expected * meter.load),
             overflowed=self.state.overflow is not None,
-            tokens=lambda message: round(message.estimated_tokens * meter.scale),
+            tokens=lambda message: round(message.estimated_tokens * meter.scale * meter.load),
             ask=partial(self._consult, [paid for paid in self.state.consulted_this_turn if paid.question]),
             asked_at=self.state.asked_at,
         )

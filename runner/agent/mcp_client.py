@@ -4,10 +4,13 @@ import json
 import os
 import sys
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+import anyio
+
 from maze_mcp.games.base import Level
+from maze_mcp.server import FOR_A_RUN, RELEASE
 from runner.env_vars import public_url, redact, setting
 from runner.messages import ToolSpec
 
@@ -16,6 +19,7 @@ if TYPE_CHECKING:  # The SDK takes a second to import, and a forecast or a repor
     from mcp.server import Server
 
 CALL_TIMEOUT = 300.0
+_RELEASE_SECONDS = 2.0
 
 # The SDK starts a server with a bare environment, which keeps the keys from it.
 _PASSED_ON = ("XDG_DATA_HOME", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
@@ -32,17 +36,17 @@ class MazeClient:
         self._client = client
         self.tools = tools
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+    async def call(self, name: str, arguments: dict[str, Any], **options: Any) -> tuple[str, bool]:
         """The tool's text, and whether it is an error."""
         try:
-            result = await self._client.call_tool(name, arguments)
+            result = await self._client.call_tool(name, arguments, **options)
         except Exception as error:
             raise ServerError(f"The MCP server did not answer {name}: {_first_cause(error)}") from error
         return "\n".join(block.text for block in result.content if block.type == "text"), result.is_error
 
-    async def require(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    async def require(self, name: str, arguments: dict[str, Any], **options: Any) -> dict[str, Any]:
         """The JSON reply to a call that has to succeed."""
-        text, is_error = await self.call(name, arguments)
+        text, is_error = await self.call(name, arguments, **options)
         if is_error:
             raise ServerError(f"The MCP server refused {name}: {text}")
         reply: dict[str, Any] = json.loads(text)
@@ -51,7 +55,14 @@ class MazeClient:
     async def start(self, level: Level) -> str:
         """Starts an episode of this very level, and gives its handle."""
         takes_game = "game" in self._tool(level.start_tool).schema["properties"]
-        return str((await self.require(level.start_tool, level.spec() if takes_game else level.arguments()))["episode"])
+        arguments = level.spec() if takes_game else level.arguments()
+        return str((await self.require(level.start_tool, arguments, meta={FOR_A_RUN: True}))["episode"])
+
+    async def release(self, handle: str | None) -> None:
+        """Frees the episode's place on the server. A run is none the worse if that fails, as on an older server."""
+        if handle:
+            with anyio.move_on_after(_RELEASE_SECONDS, shield=True), suppress(ServerError):
+                await self.call(RELEASE, {"episode": handle})
 
     def offer(self, name: str) -> ToolSpec:
         """A listed tool as a model is offered it: without `episode`, which the runner fills in."""

@@ -7,6 +7,9 @@ from runner.models.pricing import find_listing
 from runner.settings import DEFAULT_WINDOW
 
 _LEAST_ASKED = 64
+_SILENT_LIMITS = (4_096, 8_192, 16_384)
+"""Some providers cut a reply off at a limit of their own, whatever was asked for."""
+_NEAR = 0.98
 
 
 def own_window(model: Model) -> int | None:
@@ -26,7 +29,7 @@ def room_for_reply(meter: Meter, model: Model) -> int:
     return max(left - min(meter.unmeasured, left // 2), _LEAST_ASKED)
 
 
-def find_overflow(reply: Reply, meter: Meter, asked: int, *, asked_all_that_was_left: bool) -> str | None:
+def find_overflow(reply: Reply, meter: Meter, model: Model, asked: int, *, asked_all_that_was_left: bool) -> str | None:
     """Why this reply, which the meter has yet to read, is an overflow; None if it is not."""
     if is_final(reply) or reply.stop == "refusal":
         return None
@@ -35,7 +38,7 @@ def find_overflow(reply: Reply, meter: Meter, asked: int, *, asked_all_that_was_
         return f"The provider cut the reply off at its context window, with {used:,} tokens used."
     if reply.stop == "max_tokens":
         uncounted = reply.estimated or (reply.message.blocks and not reply.usage.output)
-        if reply.usage.output < asked and not uncounted:
+        if not uncounted and not _has_met_a_reply_limit(reply, model, asked):
             return (
                 f"The provider cut the reply off after {reply.usage.output:,} of the {asked:,} tokens asked for: "
                 f"its context window is full at {used:,} tokens."
@@ -49,3 +52,13 @@ def find_overflow(reply: Reply, meter: Meter, asked: int, *, asked_all_that_was_
             f"The provider silently drops history: the conversation grew, and it counted {reply.usage.prompt:,} tokens."
         )
     return None
+
+
+def _has_met_a_reply_limit(reply: Reply, model: Model, asked: int) -> bool:
+    """Whether a reply that was cut off can be explained without a full window. Gemini stops a few tokens short."""
+    output = reply.usage.output
+    # A local server may give a listed model any window.
+    window = model.context_window if model.local else own_window(model)
+    if window and reply.usage.total >= _NEAR * window:
+        return output >= asked
+    return bool(window) or output >= _NEAR * asked or any(_NEAR * limit <= output <= limit for limit in _SILENT_LIMITS)

@@ -58,7 +58,7 @@ class Run:
         self.failure: Exception | None = None
         """What an outcome of `error` came from."""
         self._listeners, self._budget, self._past, self._asker = listeners, budget, past, asker
-        self._strategy = open_strategy(settings.strategy, settings.trigger, settings.keep)
+        self._strategy = open_strategy(settings.strategy, settings.trigger, settings.keep, settings.summary_prompt)
         wanted = self._strategy.provider_options(settings.context_window or DEFAULT_WINDOW)
         if not wanted.keys() <= model.provider_options:
             raise MazeError(f"The strategy {settings.strategy} runs on the provider's side, and {model.name} lacks it.")
@@ -77,7 +77,10 @@ class Run:
             if self.failure:
                 raise self.failure
             async with nullcontext(client) if client else connect(self.settings.server) as connected:
-                ended = await self._loop(self.recorder, connected).play()
+                try:
+                    ended = await self._loop(self.recorder, connected).play()
+                finally:
+                    await connected.release(self.recorder.state.handle)
         except BudgetSpent as spent:
             ended = Ended("budget_exceeded", str(spent))
         except Exception as error:
@@ -105,12 +108,13 @@ class Run:
 
     def _loop(self, recorder: Recorder, client: MazeClient) -> Loop:
         settings, state = self.settings, recorder.state
-        budget = self._budget or Budget(settings.max_cost, spent=(state.cost or 0.0) - state.replayed_cost)
+        budget = self._budget or Budget(settings.max_cost, spent=state.exposure)
         asker = self._asker(
             self.model,
             budget,
             price=settings.price,
             timeout=settings.request_timeout,
+            on_send=recorder.emit,
             on_failure=recorder.emit,
             name_in_replies=state.name_in_replies,
         )

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import anyio
 
 from runner.models.base import AccessDenied, ModelError, TransientError
-from runner.models.retry import wait_before_retry
+from runner.models.retry import PATIENCE, wait_before_retry
 
 RATE_LIMITS = (429, 529)
+OUTAGES = (*RATE_LIMITS, 502, 503, 504, None)
 MOST_DENIALS = 3
 MOST_SILENCES = 12
 """Failures in a row that say nothing of the request: all the tries of three episodes."""
-PATIENCE, PATIENCE_WITH_A_STRANGER = 120.0, 5.0
+PATIENCE_WITH_A_STRANGER = 5.0
 """Seconds. An endpoint that has never answered is likely the wrong one."""
 
 
@@ -21,6 +22,8 @@ class Ticket:
     round: int
     crowded: bool
     """Whether others were let in beside it, so that a rate limit may be our own doing."""
+    trusted: bool = False
+    """Whether the model has answered anyone."""
 
 
 def is_rate_limit(error: ModelError) -> bool:
@@ -36,6 +39,7 @@ class Throttle:
         self._streak: list[ModelError] = []
         self._streak_began = 0.0
         self._patience = PATIENCE_WITH_A_STRANGER
+        self._has_answered = False
         self._hopeless: str | None = None
 
     async def enter(self) -> Ticket:
@@ -48,14 +52,14 @@ class Throttle:
                 await room.wait()
             else:
                 self._in_flight += 1
-                return Ticket(self._round, crowded=self.limit >= 2)
+                return Ticket(self._round, crowded=self.limit >= 2, trusted=self._has_answered)
         raise AccessDenied(f"Not asked, as request after request has failed. {self._hopeless}")
 
     def leave(self, ticket: Ticket, answered: bool, error: ModelError | None) -> None:
         if answered:
             self.limit = min(self._most, self.limit + 1 / self.limit)
             self._streak.clear()
-            self._patience = PATIENCE
+            self._patience, self._has_answered = PATIENCE, True
         elif error:
             self._note_failure(error)
             if is_rate_limit(error):
@@ -71,8 +75,8 @@ class Throttle:
             self.limit, self._round = max(1.0, self.limit / 2), self._round + 1
 
     def _note_failure(self, error: ModelError) -> None:
-        silent = is_rate_limit(error) or (isinstance(error, TransientError) and error.status is None)
-        if error.status is not None:
+        silent = isinstance(error, TransientError) and error.status in OUTAGES
+        if is_rate_limit(error):
             self._patience = PATIENCE
         if not (silent or isinstance(error, AccessDenied)):
             self._streak.clear()

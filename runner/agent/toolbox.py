@@ -29,6 +29,7 @@ class Toolbox:
         state = self._state
         if taken := self._strategy_tools & {self._play_tool, CONTEXT_TOOL.name}:
             raise MazeError(f"The strategy has a tool {taken.pop()}, and that name is taken.")
+        await self._client.release(state.handle)  # A crash leaves its episode live.
         handle = await self._client.start(state.level)
         if self._play_tool is None:
             return Connected(handle)

@@ -9,14 +9,16 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
+from runner.agent.forecast import corrected_forecast
 from runner.cli.output import printable, say
 from runner.context.meter import WARNING_SHARE
 from runner.models.pricing import dollars
-from runner.trace.events import Called, Event, Replied
+from runner.trace.events import Called, Event, Failed, Replied
 from runner.trace.state import RunState
 
 SECONDS_BETWEEN_LINES = 10
 BAR_WIDTH = 60
+TURNS_TO_CORRECT_AT = (10, 100)
 
 
 def context_line(state: RunState) -> str:
@@ -27,6 +29,8 @@ def context_line(state: RunState) -> str:
 
 def spend_line(state: RunState) -> str:
     cost = "free" if state.started.scripted and state.cost is None else dollars(state.cost)
+    if state.maybe_billed:
+        cost = f"{dollars(state.cost or 0.0)}, and up to {dollars(state.maybe_billed)} more may have been billed"
     return f"{state.tokens.total:,} tokens, {cost}"
 
 
@@ -46,6 +50,7 @@ class Display:
         self._fullest_tenth = 0
         self._last_line = time.monotonic()
         self._is_live = False
+        self._retry_at = 0.0
 
     @contextmanager
     def live(self) -> Iterator[None]:
@@ -65,6 +70,10 @@ class Display:
 
     def __call__(self, event: Event, state: RunState) -> None:
         self._state = state
+        if isinstance(event, Failed):
+            self._retry_at = time.monotonic() + (event.retry_in or 0)
+        if isinstance(event, Replied) and state.cost and state.turns in TURNS_TO_CORRECT_AT:
+            self.say(f"Forecast, from the first {state.turns} turns: {corrected_forecast(state).describe()}.")
         if self._is_live or not isinstance(event, Replied | Called):
             return
         tenth, now = int(state.meter.share * 10), time.monotonic()
@@ -78,4 +87,7 @@ class Display:
         meter = self._state.meter
         colour = "yellow" if meter.share > WARNING_SHARE else "green"
         bar = ProgressBar(meter.window, meter.used, BAR_WIDTH, complete_style=colour, finished_style="red")
-        return Group(bar, Text(), *(Text(line) for line in _status_lines(self._state)))
+        lines = _status_lines(self._state)
+        if (wait := self._retry_at - time.monotonic()) > 0:
+            lines[-1] += f" | trying again in {wait:.0f} s"
+        return Group(bar, Text(), *map(Text, lines))

@@ -20,15 +20,20 @@ STRATEGIES = {
 }
 
 
-def open_strategy(name: str, trigger: float | None = None, keep: float | None = None) -> Strategy:
+def open_strategy(
+    name: str, trigger: float | None = None, keep: float | None = None, summary_prompt: str | None = None
+) -> Strategy:
     """A strategy from the table, or a user's own as `module:Class`."""
     kind: type[Strategy] = load(STRATEGIES[name]) if name in STRATEGIES else _load_own(name)
     try:
-        return kind() if trigger is None and keep is None else kind(trigger, keep)
+        strategy = kind() if trigger is None and keep is None else kind(trigger, keep)
     except MazeError:
         raise
     except Exception as error:
         raise MazeError(f"Cannot make the strategy {name}: {type(error).__name__}: {error}") from None
+    if summary_prompt and strategy.summary_prompt:
+        strategy.summary_prompt = summary_prompt
+    return strategy
 
 
 def _load_own(name: str) -> type[Strategy]:

@@ -42,6 +42,7 @@ class ServerClear(Strategy):
 class ServerCompact(Strategy):
     """The API replaces the conversation with a summary, and pauses so that the task can be stated again."""
 
+    summary_prompt = SUMMARY_REQUEST
     _pause = True
 
     def notice(self, situation: Situation) -> str | None:
@@ -59,4 +60,4 @@ class ServerCompact(Strategy):
                 f"The API compacts at {LEAST_COMPACTION_TRIGGER:,} tokens or more, and --trigger {self.trigger} of "
                 f"this window is {trigger:,}. Raise either, or use --strategy compact."
             )
-        return _edit("compact_20260112", trigger, instructions=SUMMARY_REQUEST, pause_after_compaction=self._pause)
+        return _edit("compact_20260112", trigger, instructions=self.summary_prompt, pause_after_compaction=self._pause)

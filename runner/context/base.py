@@ -1,11 +1,15 @@
 """The contract of a context strategy."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from maze_mcp.errors import MazeError
 from runner.messages import Message, Reply, ToolCall, ToolSpec
+
+
+class Ask(Protocol):
+    async def __call__(self, messages: Sequence[Message], max_tokens: int, forbid_tools: bool = False) -> Reply: ...
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Situation:
     """Whether these very messages have just overflowed. Without a cut, the run ends."""
     tokens: Callable[[Message], int]
     """The likely size of a message in the provider's tokens."""
-    ask: Callable[[Sequence[Message], int], Awaitable[Reply]]
+    ask: Ask
     """Sends messages, with the run's system prompt and tools and this `max_tokens`, outside the conversation.
 
     It is paid for and retried like a turn. It may raise ContextOverflow, and any other ModelError ends the run.
@@ -61,6 +65,8 @@ class Strategy:
     instructions: str = ""
     """Added to the system prompt."""
     tools: tuple[ToolSpec, ...] = ()
+    summary_prompt: str = ""
+    """The words that ask for a summary or notes. Where a strategy has any, `--summary-prompt` takes their place."""
 
     def __init__(self, trigger: float | None = None, keep: float | None = None) -> None:
         self.trigger = self.trigger if trigger is None else trigger

@@ -4,6 +4,7 @@ from runner.context.base import Situation, Strategy, Trimmed
 from runner.context.memory import needs_a_cut, recollect, with_memory
 from runner.context.wording import SUMMARY_HEADING, SUMMARY_REQUEST
 from runner.messages import Reply
+from runner.models.glitches import _CALL_MARKS
 
 GROWTH_BEFORE_RETRY = 0.05
 """After a failed summary, the share of the window by which the context grows before another is paid for."""
@@ -13,15 +14,23 @@ class Compact(Strategy):
     """Has the model write a summary, which takes the place of the old turns. If that fails, nothing is removed."""
 
     keep = 0.1
+    summary_prompt = SUMMARY_REQUEST
 
     async def cut(self, situation: Situation) -> Trimmed | None:
         if _has_just_failed(situation) or not needs_a_cut(situation, self.trigger, self.keep):
             return None
-        answer = await recollect(situation, SUMMARY_REQUEST)
-        if answer is None or not _is_summary(answer.reply):
+        answer = await recollect(situation, self.summary_prompt)
+        if answer and _has_played_on(answer.reply):
+            # Not at first, since forbidding tools loses the prompt cache.
+            answer = await recollect(situation, self.summary_prompt, forbid_tools=True)
+        if answer is None or not (summary := _summary_in(answer.reply)):
             return None
-        summary = answer.reply.message.text.strip()
         return with_memory(situation, SUMMARY_HEADING, summary, self.keep, answer.read, answer.unread)
+
+
+def words_of(reply):  # TEMP
+    t = reply.message.text
+    return "" if any(m in t for m in _CALL_MARKS) else t.rpartition("</think>")[2].partition("<think>")[0]
 
 
 def _has_just_failed(situation: Situation) -> bool:
@@ -30,6 +39,12 @@ def _has_just_failed(situation: Situation) -> bool:
     return situation.expected < situation.asked_at + GROWTH_BEFORE_RETRY * situation.window
 
 
-def _is_summary(reply: Reply) -> bool:
-    """Not one that is cut off, refused or empty, nor the few words that come with a tool call."""
-    return reply.stop == "end_turn" and not reply.message.calls and bool(reply.message.text.strip())
+def _has_played_on(reply: Reply) -> bool:
+    """Whether it made a call, in form or in its text, or only thought aloud."""
+    said_something = reply.message.calls or reply.message.text.strip()
+    return reply.stop in ("end_turn", "tool_use") and bool(said_something) and not _summary_in(reply)
+
+
+def _summary_in(reply: Reply) -> str:
+    """None is in a reply that is cut off, refused or mangled, nor in the few words that come with a tool call."""
+    return words_of(reply).strip() if reply.stop == "end_turn" and not (reply.message.calls or reply.glitch) else ""

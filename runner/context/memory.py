@@ -33,6 +33,10 @@ def memory_in(message: Message) -> str | None:
     return None
 
 
+def is_warning(message: Message) -> bool:
+    return message.role == "user" and message.text.startswith(wording.NOTES_ALARM)
+
+
 def needs_a_cut(situation: Situation, trigger: float, keep: float) -> bool:
     if not is_due(situation, trigger):
         return False
@@ -50,13 +54,21 @@ def _memory_size(situation: Situation) -> int:
     return sum(situation.tokens(message) for message in situation.messages if memory_in(message) is not None)
 
 
-async def recollect(situation: Situation, question: str) -> Recollection | None:
+async def recollect(situation: Situation, question: str, *, forbid_tools: bool = False) -> Recollection | None:
     """Asks the question after as much of the conversation as leaves room for an answer. None if nothing fits."""
+    answer = await _ask(situation, question, room_to_write(situation), forbid_tools)
+    if answer and answer.reply.stop in ("max_tokens", "context_window"):
+        # Reasoning may have used up the room. Showing fewer turns makes more.
+        return await _ask(situation, question, _MOST_ROOM * situation.limit, forbid_tools)
+    return answer
+
+
+async def _ask(situation: Situation, question: str, least_room: float, forbid_tools: bool) -> Recollection | None:
     task, *rest = situation.messages
     turns, asking = turns_of(rest), user_message(question)
     fixed = situation.expected - size(situation, turns) + situation.tokens(asking)
     free = (1 - _MARGIN) * situation.limit - fixed
-    count = how_many_fit(situation, turns, free - room_to_write(situation))
+    count = how_many_fit(situation, turns, free - least_room)
     # The last memory must be among what is read, or all that came before it would be lost.
     least = 1 + max((place for place, turn in enumerate(turns) if any(map(memory_in, turn))), default=0)
     for _ in range(_SHORTER_TRIES):
@@ -66,7 +78,8 @@ async def recollect(situation: Situation, question: str) -> Recollection | None:
         if room < 1:
             break
         try:
-            return Recollection(await situation.ask([task, *flat(read), asking], room), read, unread)
+            reply = await situation.ask([task, *flat(read), asking], room, forbid_tools=forbid_tools)
+            return Recollection(reply, read, unread)
         except ContextOverflow:
             if count == least:
                 break
@@ -79,7 +92,7 @@ def with_memory(
 ) -> Trimmed:
     """The memory stands after the turns that it covers, so the conversation still reads in the order of time."""
     _, recent = split(situation, _play_alone(read), keep - size(situation, unread) / situation.limit)
-    later = [message for message in flat(unread) if message.text != wording.NOTES_WARNING]
+    later = [message for message in flat(unread) if not is_warning(message)]
     messages = [situation.messages[0], *flat(recent), user_message(f"{heading}\n\n{memory}"), *later]
     return Trimmed(messages, memory, unread_calls=sum(len(message.calls) for message in later))
 
@@ -87,6 +100,4 @@ def with_memory(
 def _play_alone(turns: Sequence[Turn]) -> list[Turn]:
     """Without the last memory, and without the turns that went into keeping it."""
     played = (turn for turn in turns if not turn[0].calls or {call.name for call in turn[0].calls} - _NOTEBOOK_TOOLS)
-    return turns_of(
-        message for message in flat(played) if memory_in(message) is None and message.text != wording.NOTES_WARNING
-    )
+    return turns_of(message for message in flat(played) if memory_in(message) is None and not is_warning(message))

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from runner.messages import Reply
+from runner.messages import ProviderBlock, Reply
 
 WARNING_SHARE = 0.8
 
@@ -23,6 +23,9 @@ class Meter:
         """Whether the last reply was made without some of what was sent."""
         self.scale = 1.0
         """The provider's tokens for each one that we estimate."""
+        self.load = 1.0
+        """What is sent over what is counted. Some providers leave replayed reasoning out of the count, not the window."""
+        self._last_reply: Reply | None = None
         self._estimate = 0
         self._measured_estimate = 0
         self._last_prompt: int | None = None
@@ -63,6 +66,7 @@ class Meter:
     def read(self, reply: Reply) -> None:
         self.history_dropped = self.shows_dropped_history(reply)
         self._watch_for_placeholder(reply.usage.prompt)
+        self._watch_for_uncounted_reasoning(reply)
         self.used = reply.usage.total
         self.peak = max(self.peak, self.used)
         self.estimated = self.estimated or reply.estimated
@@ -83,10 +87,20 @@ class Meter:
         return no_room or any(self._stalls) or reply.usage.prompt < _SHARP_FALL * (self._last_prompt or 0)
 
     def _has_stalled(self, reply: Reply) -> bool:
-        edited_by_provider = reply.cleared_results or reply.compacted is not None or reply.stop == "pause_turn"
-        if self._last_prompt is None or reply.estimated or edited_by_provider:
+        if self._last_prompt is None or reply.estimated or _is_edited_by_provider(reply):
             return False
         return reply.usage.prompt <= self._last_prompt and reply.usage.prompt != self._placeholder
+
+    def _watch_for_uncounted_reasoning(self, reply: Reply) -> None:
+        """The count should grow by the last reply, which was sent back whole, and by the results that followed it."""
+        last, self._last_reply = self._last_reply, reply
+        if not last or not self._last_prompt or not reply.usage.prompt or _is_edited_by_provider(reply):
+            return
+        results = self._estimate - self._measured_estimate - last.message.estimated_tokens
+        missing = last.usage.total + results - reply.usage.prompt
+        reasoned = any(isinstance(block, ProviderBlock) for block in last.message.blocks)
+        uncounted = min(missing, last.usage.output) if reasoned and missing > results / 2 else 0
+        self.load = 1 + ((self.load - 1) * self._last_prompt + uncounted) / reply.usage.prompt
 
     def _watch_for_placeholder(self, prompt: int) -> None:
         """A count that never grew has not stopped growing, unless the first request had already filled a window."""
@@ -94,3 +108,7 @@ class Meter:
             self._placeholder = None if _SMALLEST_WINDOW <= prompt <= self._estimate else prompt
         elif prompt != self._placeholder:
             self._placeholder = None
+
+
+def _is_edited_by_provider(reply: Reply) -> bool:
+    return bool(reply.cleared_results) or reply.compacted is not None or reply.stop == "pause_turn"

@@ -6,14 +6,15 @@ from contextlib import suppress
 from maze_mcp.errors import MazeError
 from maze_mcp.params import Param, object_schema, read_arguments
 from runner.context.base import Situation, Strategy, Trimmed
-from runner.context.memory import memory_in, needs_a_cut, recollect, room_to_write, with_memory
+from runner.context.memory import is_warning, memory_in, needs_a_cut, recollect, room_to_write, with_memory
 from runner.context.turns import Turn, flat, turns_of
 from runner.context.wording import (
     ADD_NOTE,
     EMPTY_NOTEBOOK,
+    NOTES_ALARM,
     NOTES_HEADING,
     NOTES_INSTRUCTIONS,
-    NOTES_WARNING,
+    WHAT_TO_KEEP,
     WRITE_NOTES,
 )
 from runner.messages import Message, ToolCall, ToolSpec
@@ -31,6 +32,7 @@ class Notes(Strategy):
     """
 
     keep = 0.1
+    summary_prompt = WHAT_TO_KEEP
     instructions = NOTES_INSTRUCTIONS
     tools = (
         ToolSpec(WRITE_NOTES, "Replaces all that is in your notebook.", object_schema(_TEXT)),
@@ -43,7 +45,7 @@ class Notes(Strategy):
 
     def notice(self, situation: Situation) -> str | None:
         if _replies_since_warning(situation) is None and needs_a_cut(situation, self.trigger, self.keep):
-            return NOTES_WARNING
+            return NOTES_ALARM + self.summary_prompt
         return None
 
     async def cut(self, situation: Situation) -> Trimmed | None:
@@ -55,7 +57,7 @@ class Notes(Strategy):
         if situation.expected + room_to_write(situation) <= situation.limit:
             return None  # The warning comes first.
         # There is no room left to write in, so the model is warned on the side, after a part of the conversation.
-        if answer := await recollect(situation, NOTES_WARNING):
+        if answer := await recollect(situation, NOTES_ALARM + self.summary_prompt):
             written = [answer.reply.message] if answer.reply.stop in ("tool_use", "end_turn") else []
             return self._clear(situation, answer.read, answer.unread, written)
         return self._clear(situation, turns_of(situation.messages[1:]))
@@ -73,7 +75,7 @@ def _replies_since_warning(situation: Situation) -> list[Message] | None:
     for message in reversed(situation.messages):
         if message.role == "assistant":
             replies.insert(0, message)
-        elif message.text == NOTES_WARNING:
+        elif is_warning(message):
             return replies
         if len(replies) > REPLIES_AFTER_WARNING:
             break

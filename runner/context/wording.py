@@ -1,13 +1,13 @@
-"""What the strategies say to a model. The scripted players answer these very words, and get no other hint."""
+"""What the strategies say to a model."""
 
-_WHAT_TO_KEEP = (
+WHAT_TO_KEEP = (
     "Include all that you need to finish the task: the whole way from the start to where you are, each open cell "
     "that you have seen and not yet asked about, as (x, y), and the goal if you have seen it. Leave out dead ends."
 )
 
 SUMMARY_REQUEST = (
     "Your context is nearly full. The earlier turns, and any earlier summary, will now be replaced by a summary that "
-    f"you write. {_WHAT_TO_KEEP} Reply with the summary alone, and call no tool."
+    f"you write. {WHAT_TO_KEEP} Reply with the summary alone, and call no tool."
 )
 SUMMARY_HEADING = "Earlier turns were removed to make room. Go on with the task from this summary, which you wrote:"
 
@@ -16,10 +16,12 @@ NOTES_INSTRUCTIONS = (
     "When your context fills, the earlier turns are removed, and you are shown your notebook in their place. "
     f"Keep it with {WRITE_NOTES} and {ADD_NOTE}. You are warned before each clearing."
 )
-NOTES_WARNING = (
+NOTES_ALARM = (
     f"Your context is nearly full, and is about to be cleared. Call {WRITE_NOTES} now to bring your notebook up to "
-    f"date. {_WHAT_TO_KEEP}"
+    "date. "
 )
+"""It opens every warning: a model that answered `--summary-prompt` in words alone would end the run."""
+NOTES_WARNING = NOTES_ALARM + WHAT_TO_KEEP
 NOTES_HEADING = "Earlier turns were removed to make room. Go on with the task from your notebook:"
 EMPTY_NOTEBOOK = "(It is empty.)"
 

@@ -12,8 +12,8 @@ SHORTEST_USEFUL_REPLY = 256
 
 
 def worst_case(price: Price, prompt_tokens: int, max_tokens: int) -> float:
-    """A cache that has expired, and a reply of full length."""
-    return price(Usage(cache_write=prompt_tokens, output=max_tokens))
+    """A cache that has expired, or is not used, and a reply of full length."""
+    return max(price(Usage(prompt_tokens, output=max_tokens)), price(Usage(0, 0, prompt_tokens, max_tokens)))
 
 
 class BudgetSpent(Exception):
@@ -48,7 +48,7 @@ class Budget:
             await released.wait()
         left = self.limit - self.spent
         if worst > max(left, 0):
-            prompt_cost = price(Usage(cache_write=prompt_tokens))
+            prompt_cost = worst_case(price, prompt_tokens, 0)
             affordable = int(max_tokens * (left - prompt_cost) / (worst - prompt_cost)) if left > prompt_cost else 0
             if affordable < SHORTEST_USEFUL_REPLY:
                 raise BudgetSpent(self)

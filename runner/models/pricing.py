@@ -45,17 +45,23 @@ def parse_price(text: str) -> tuple[float, ...]:
 def find_price(model: str, given: tuple[float, ...] | None = None, name_in_reply: str = "") -> Price | None:
     """The price that the user gave, else that of `PROVIDER/NAME`, else that of the name in its replies."""
     provider = model.partition("/")[0]
-    if given:
-        return _given_price(given, provider)
     listing = find_listing(model) or (find_listing(f"{provider}/{name_in_reply}") if name_in_reply else None)
+    if given:
+        return _given_price(given, _cache_shares(provider, listing))
     return listing.price if listing else None
 
 
-def _given_price(rates: tuple[float, ...], provider: str) -> Price:
+@cache
+def _cache_shares(provider: str, listing: Listing | None) -> tuple[float, float]:
+    """What reading and writing the cache cost, over the input rate. For a model that is not listed, the dearest."""
+    if listing and (plain := listing.price(Usage(input=1000))):
+        return listing.price(Usage(cache_read=1000)) / plain, listing.price(Usage(cache_write=1000)) / plain
+    return (_CLAUDE_CACHE_READ, _CLAUDE_CACHE_WRITE) if provider in _CLAUDE_HOSTS else (1.0, 1.0)
+
+
+def _given_price(rates: tuple[float, ...], cache_shares: tuple[float, float]) -> Price:
     given, output, *cached = rates
-    # Claude's cache rates are known shares of its input rate. Elsewhere, err on the dear side.
-    shares = (_CLAUDE_CACHE_READ, _CLAUDE_CACHE_WRITE) if provider in _CLAUDE_HOSTS else (1.0, 1.0)
-    read, write = cached or (given * share for share in shares)
+    read, write = cached or (given * share for share in cache_shares)
     return lambda used: (
         (used.input * given + used.cache_read * read + used.cache_write * write + used.output * output) / 1e6
     )

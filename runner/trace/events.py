@@ -45,6 +45,14 @@ class Connected:
 
 
 @dataclass(frozen=True)
+class Sent:
+    """A paid request is about to leave. If no `RequestEvent` follows, as after a crash, it may have been billed."""
+
+    worst_case: float
+    event: Literal["sent"] = "sent"
+
+
+@dataclass(frozen=True)
 class Replied:
     reply: Reply
     cost: float | None = None
@@ -75,6 +83,10 @@ class Failed:
     """Seconds, if it is tried again."""
     billed: Usage | None = None
     cost: float | None = None
+    maybe_billed: float | None = None
+    """The most that it may have cost beyond `cost`, where it ended with no final count."""
+    glitch: bool | None = None
+    """Whether a reply came, but empty or mangled."""
     event: Literal["failed"] = "failed"
 
 
@@ -108,7 +120,7 @@ class Called:
 
 @dataclass(frozen=True)
 class Told:
-    """A user message from the strategy."""
+    """A user message from the strategy or the loop."""
 
     text: str
     event: Literal["told"] = "told"
@@ -152,5 +164,5 @@ class Ended:
 
 
 RequestEvent = Replied | Consulted | Failed | Overflowed | Undecoded
-"""Each stands for one request to the model."""
-Event = Started | Connected | RequestEvent | Called | Told | Cut | Forked | Judged | Ended
+"""Each tells how a request to the model ended."""
+Event = Started | Connected | Sent | RequestEvent | Called | Told | Cut | Forked | Judged | Ended

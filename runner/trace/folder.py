@@ -35,7 +35,7 @@ class RunFolder:
         except OSError as error:
             raise unwritable_folder(path, error) from None
         for name in (TRACE, RESULT, *PICTURES):
-            if (path / name).exists():
+            if has_begun(path / name) if name == TRACE else (path / name).exists():
                 raise MazeError(
                     f"{path} already holds another run's {name}. Choose another --out, or go on with that run: "
                     f"maze-runner resume {path}"

@@ -34,17 +34,17 @@ class Follower:
                 continue
             if entry.kind == "answer":
                 self._recorder.emit(Judged(entry.data, self.episode.answer(entry.data).as_json()))
-            elif entry.kind == "reveal":
-                self.episode.reveal()
-            else:
+            elif entry.kind in ("action", "refused"):
                 self._recorder.emit(self._called(entry))
+            else:
+                self.episode.apply(entry)
 
     def _called(self, entry: Entry) -> Called:
         call = ToolCall(f"call_{self._read}", str(self.state.level.play_tool), entry.data or {})
         try:
             result = ToolResult(call.id, self.episode.act(self.state.action_of(call)))
         except MazeError as refusal:
-            result = ToolResult(call.id, str(refusal), is_error=True)
+            result = ToolResult(call.id, entry.reply or str(refusal), is_error=True)
         return self._explain(call, result)
 
 
@@ -61,5 +61,6 @@ class StoredRun(Follower):
 
     def catch_up(self) -> None:
         super().catch_up()
-        if not (self.episode.live or self.state.ended):
+        # How a run that released its episode ended is known to its own trace alone.
+        if self.episode.status not in ("live", "released") and not self.state.ended:
             self._recorder.end(ending_of_episode(self.episode))

@@ -1,7 +1,25 @@
 """How a run ends where the rules decide it."""
 
 from maze_mcp.episode import Episode
+from runner.messages import Reply
 from runner.trace.events import Ended
+from runner.trace.state import RunState
+
+LEAST_STALL = 200
+
+
+def ending_by_stall(state: RunState, max_stall: int | None) -> Ended | None:
+    """By default a player has the calls to walk twice over all that it has seen, as it may on its way back."""
+    limit = max(LEAST_STALL, 2 * state.causes["new"]) if max_stall is None else max_stall
+    if state.level.game == "explore" and 0 < limit <= state.calls_since_news:
+        return Ended("step_limit", f"{state.calls_since_news:,} calls in a row showed nothing new (--max-stall).")
+    return None
+
+
+def ending_by_refusal(refusal: Reply) -> Ended:
+    details = refusal.stop_details or {}
+    why = ": ".join(str(details[name]) for name in ("category", "explanation") if details.get(name))
+    return Ended("gave_up", f"The model refused to go on ({why})." if why else "The model refused to go on.")
 
 
 def ending_on_the_board(episode: Episode) -> Ended | None:

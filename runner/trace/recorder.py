@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from maze_mcp.errors import MazeError
 from maze_mcp.games.base import Level
 from runner.env_vars import redact
 from runner.trace.events import Ended, Event, Started
@@ -29,7 +30,12 @@ class Recorder:
         self.state = RunState.from_events(past, level) if past else RunState(started, level)
         self._listeners = listeners
         self._trace = TraceWriter(folder.trace, len(past)) if folder else None
-        self.emit(started)
+        try:
+            self.emit(started)
+        except MazeError:
+            if self._trace:
+                self._trace.close()
+            raise
 
     def emit(self, event: Event) -> None:
         if self._trace:

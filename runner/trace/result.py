@@ -24,6 +24,7 @@ def result_of(state: RunState, run_dir: Path | None = None) -> dict[str, Any]:
     settings, level, meter, verdict = state.started.settings, state.level, state.meter, state.episode.verdict
     context = {"window": meter.window, "used": meter.used, "peak": meter.peak, "estimated": meter.estimated}
     tokens = asdict(state.tokens)
+    maybe_billed = state.maybe_billed + sum(state.in_flight)
     return {
         "format": RESULT_FORMAT,
         "game": level.game,
@@ -44,8 +45,12 @@ def result_of(state: RunState, run_dir: Path | None = None) -> dict[str, Any]:
         "calls": {cause: state.causes[cause] for cause in get_args(Cause)},
         "cuts": len(state.cuts) if state.sees_context else None,
         "cost_usd": None if state.cost is None else round(state.cost, 8),
+        "maybe_billed_usd": None if state.cost is None and not maybe_billed else round(maybe_billed, 8),
+        "glitches": state.glitches if settings.agent is None else None,
+        "stop_details": state.refusal.stop_details if state.refusal else None,
+        "asked_for_solution": state.asked_for_solution,
         "verdict": verdict.as_json() if verdict else None,
-        "measures": state.episode.play.measures(),
+        "measures": state.episode.measures(),
         "analysis": analyse(state),
         "fork": {"of": fork.source, "turn": fork.turn, "cost_usd": fork.cost} if (fork := state.fork) else None,
         "episode": state.handle,

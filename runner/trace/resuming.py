@@ -10,12 +10,12 @@ from maze_mcp.textfiles import write_atomically
 from runner.messages import is_final
 from runner.settings import RunSettings
 from runner.trace.events import Called, Event, Forked, Replied, Started
-from runner.trace.file import encode_event, read_trace
+from runner.trace.file import encode_event, has_begun, read_trace
 from runner.trace.folder import TRACE, RunFolder
+from runner.trace.outcomes import ending_by_stall
 from runner.trace.state import RunState
 
 FINAL_OUTCOMES = ("solved", "exit_found", "wrong_answer", "gave_up")
-"""The model has had its last word."""
 
 
 def find_run(path: Path) -> RunFolder:
@@ -24,6 +24,8 @@ def find_run(path: Path) -> RunFolder:
     if not folder.trace.is_file():
         why = f"it has no {TRACE}" if path.is_dir() else "it is a file" if path.exists() else "there is no such folder"
         raise MazeError(f"{path} is not the folder of a run or a benchmark: {why}.")
+    if not has_begun(folder.trace):
+        raise MazeError(f"The run in {folder.path} never began. Start it again with solve, which takes this --out.")
     return folder
 
 
@@ -33,6 +35,36 @@ def load_run(folder: RunFolder) -> tuple[list[Event], RunState]:
         return past, RunState.from_events(past)
     except (MazeError, IndexError) as error:
         raise MazeError(f"{folder.trace} is damaged: its events do not follow from one another. {error}") from None
+
+
+def has_had_its_last_word(state: RunState) -> bool:
+    """A refusal is no last word: a provider's filter may let the same request through next time."""
+    return state.status in FINAL_OUTCOMES and not state.refusal
+
+
+def flags_to_go_on(state: RunState, settings: RunSettings) -> str | None:
+    """What `resume` needs besides these settings to get any further: nothing, some flags, or None where it cannot."""
+    if settings.agent or has_had_its_last_word(state) or (state.ended and not state.episode.live):
+        return None
+    if state.status == "context_overflow":
+        return " --strategy compact" if settings.strategy == "none" and state.level.play_tool else None
+    if state.status == "step_limit" and state.turns >= settings.max_turns:
+        return f" --max-turns {2 * state.turns}"
+    if state.status == "step_limit" and ending_by_stall(state, settings.max_stall):
+        return f" --max-stall {2 * state.calls_since_news}"
+    return ""
+
+
+def why_it_stays_ended(state: RunState, folder: RunFolder, changes: Mapping[str, Any]) -> str | None:
+    """None where the run can go on in its own folder with these changes to its settings."""
+    flags, command = flags_to_go_on(state, replace(state.started.settings, **changes)), "maze-runner resume"
+    if state.status == "context_overflow":
+        return (
+            f"This run has overflowed. To fork it from its last good turn: {command} {folder.path} --strategy compact"
+        )
+    if flags and state.ended:
+        return f"{state.ended.detail} To go on: {command} {folder.path}{flags}"
+    return f"This run has already ended as {state.status}." if flags is None else None
 
 
 def changed_settings(settings: RunSettings, changes: Mapping[str, Any]) -> RunSettings:
@@ -51,7 +83,7 @@ def up_to_last_good_turn(past: Sequence[Event]) -> list[Event]:
 def _is_play(event: Event) -> bool:
     if isinstance(event, Replied):
         # A run that can be forked has last words only where the provider had dropped the history behind them.
-        return not event.overflow and not is_final(event.reply)
+        return not event.overflow and not is_final(event.reply) and event.reply.stop != "refusal"
     return isinstance(event, Called)
 
 

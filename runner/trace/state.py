@@ -63,7 +63,7 @@ class RunState:
         self.other_calls: list[ToolCall] = []
         self.cuts: list[CutMark] = []
         self.fork: ForkMark | None = None
-        self.requests = self.undecoded_requests = 0
+        self.requests = self.undecoded_requests = self.glitches = 0
         self.tokens = Usage()
         self.strategy_tokens = Usage()
         """The part of `tokens` that went into summaries and other requests outside the conversation."""
@@ -71,11 +71,16 @@ class RunState:
         self.cost: float | None = None
         self.replayed_cost = 0.0
         """The part of `cost` that came from the reply cache, and was not paid again."""
+        self.maybe_billed = 0.0
+        """The most that requests which ended with no final count may have cost beyond `cost`."""
+        self.in_flight: list[float] = []
+        """The worst cases of the requests that have yet to end."""
         self.name_in_replies = ""
         """What the provider calls the model, which may have a price where ours has none."""
         self.last_reply: Reply | None = None
         """The last that is part of the conversation."""
         self.cut_off_streak = 0
+        self.calls_since_news = 0
         self.overflow: str | None = None
         """Why the messages, as they stand, do not fit."""
         self.overflow_streak = 0
@@ -84,6 +89,7 @@ class RunState:
         self.consulted_this_turn: list[events.Consulted] = []
         self.asked_at: int | None = None
         self.judged: events.Judged | None = None
+        self.asked_for_solution = False
         self.ended: events.Ended | None = None
         self._facts = Facts()
         self._cleared_results = 0
@@ -106,6 +112,15 @@ class RunState:
     @property
     def status(self) -> str:
         return self.ended.outcome if self.ended else "solving"
+
+    @property
+    def exposure(self) -> float:
+        """All that has been or may be billed, which is what counts against `--max-cost`."""
+        return (self.cost or 0.0) - self.replayed_cost + self.maybe_billed + sum(self.in_flight)
+
+    @property
+    def refusal(self) -> Reply | None:
+        return self.last_reply if self.last_reply and self.last_reply.stop == "refusal" else None
 
     @property
     def sees_spend(self) -> bool:
@@ -138,7 +153,7 @@ class RunState:
         return events.Called(call, result, cause, self.turns - shown.turn, tokens_back)
 
     def apply(self, event: events.Event) -> None:
-        self.requests += isinstance(event, events.RequestEvent)
+        self._follow_requests(event)
         match event:
             case events.Called():
                 self._called(event)
@@ -153,6 +168,8 @@ class RunState:
                 self._consulted(event)
             case events.Failed():
                 self._pay(event.billed or Usage(), event.cost)
+                self.maybe_billed += event.maybe_billed or 0.0
+                self.glitches += bool(event.glitch)
             case events.Overflowed():
                 self._overflowed(event.detail)
             case events.Undecoded():
@@ -160,17 +177,31 @@ class RunState:
             case events.Told():
                 self.conversation.tell(event.text)
                 self.told_this_turn = True
+                if self.judged:
+                    self.asked_for_solution, self.judged, self.last_reply = True, None, None
             case events.Cut():
                 self._cut(event)
             case events.Forked():
-                self.fork = ForkMark(event.source, self.turns, self.cost)
+                self.fork, self.handle = ForkMark(event.source, self.turns, self.cost), None
             case events.Judged():
                 self.judged = event
                 self.episode.answer(event.answer)
             case events.Ended():
                 self.ended = event
 
+    def _follow_requests(self, event: events.Event) -> None:
+        if isinstance(event, events.Sent):
+            self.in_flight.append(event.worst_case)
+        elif isinstance(event, events.RequestEvent):
+            self.requests += 1
+            self.in_flight = sorted(self.in_flight)[1:]  # Of an outside agent's several, assume the cheapest.
+        elif isinstance(event, events.Started | events.Ended):
+            self.maybe_billed, self.in_flight = self.maybe_billed + sum(self.in_flight), []
+
     def _start(self, event: events.Started) -> None:
+        if self.ended and self.refusal:
+            self.last_reply = None
+            self.meter.expect_a_fall()  # The same request is sent again.
         if self.ended and self.ended.outcome in ("context_overflow", "step_limit"):
             # Going on past a limit is a fresh try; after a crash, the run must do just what it was about to.
             self.overflow, self.overflow_streak, self.cut_off_streak, self.cut_this_turn = None, 0, 0, False
@@ -183,7 +214,7 @@ class RunState:
         self.name_in_replies = reply.model or self.name_in_replies
         self.strategy_tokens += reply.side_usage
         if self.consulted_this_turn:
-            self.consulted_this_turn, self.asked_at = [], self.meter.expected
+            self.consulted_this_turn, self.asked_at = [], round(self.meter.expected * self.meter.load)
         self.meter.read(reply)
         if not reply.cleared_results:
             self._history_scale = self.meter.scale
@@ -197,7 +228,7 @@ class RunState:
         self._follow_provider_edits(reply)
         if event.note:
             self.conversation.add_cut_off_reply(reply.message, event.note)
-        else:
+        elif not self.refusal:
             self.conversation.add_reply(reply.message)
 
     def _consulted(self, event: events.Consulted) -> None:
@@ -218,6 +249,7 @@ class RunState:
 
     def _called(self, event: events.Called) -> None:
         self.conversation.add_result(event.result)
+        self.calls_since_news = 0 if event.cause == "new" else self.calls_since_news + 1
         if event.cause is None:
             self.other_calls.append(event.call)
             return
