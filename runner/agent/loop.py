@@ -101,9 +101,10 @@ class Loop:
             answered = await self.asker.ask(request, meter.expected + unmeasured)
         except ContextOverflow as error:
             self.emit(Overflowed(str(error)))
-            return None
+            return
         if answered.glitch:
-            return self._nudge(answered)
+            self._nudge(answered)
+            return
         reply, asked = answered.reply, answered.max_tokens
         overflow = find_overflow(reply, meter, model, asked, asked_all_that_was_left=asked == room < wanted)
         cut_off = reply.stop == "max_tokens" and not overflow

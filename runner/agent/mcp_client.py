@@ -60,9 +60,13 @@ class MazeClient:
 
     async def release(self, handle: str | None) -> None:
         """Frees the episode's place on the server. A run is none the worse if that fails, as on an older server."""
-        if handle:
-            with anyio.move_on_after(_RELEASE_SECONDS, shield=True), suppress(ServerError):
-                await self.call(RELEASE, {"episode": handle})
+        from mcp import types
+
+        # Not by `call_tool`, which would list the tools again and warn that this is none of them.
+        call = types.CallToolRequest(params=types.CallToolRequestParams(name=RELEASE, arguments={"episode": handle}))
+        with anyio.move_on_after(_RELEASE_SECONDS, shield=True), suppress(Exception):
+            if handle:
+                await self._client.session.send_request(call, types.CallToolResult)
 
     def offer(self, name: str) -> ToolSpec:
         """A listed tool as a model is offered it: without `episode`, which the runner fills in."""

@@ -119,20 +119,3 @@ class Run:
             name_in_replies=state.name_in_replies,
         )
         return Loop(state, asker, Toolbox(state, client, self._strategy), self._strategy, recorder.emit)
-
-
-async def play_once(
-    settings: RunSettings,
-    model: Model,
-    folder: RunFolder | None,
-    listeners: Sequence[Listener] = (),
-    *,
-    past: Sequence[Event] = (),
-    level: Level | None = None,
-) -> RunState:
-    """A run on a server of its own, after which the model is closed."""
-    try:
-        return await Run(settings, model, folder, listeners, past=past, level=level).play()
-    finally:
-        with anyio.CancelScope(shield=True):
-            await model.aclose()

@@ -30,7 +30,3 @@ def episode_keys(job: Job, model: Model, replies_so_far: int) -> Keys:
     settings = job.settings
     draw = (settings.level, settings.strategy, settings.context_window, job.copy, job.repeat)
     return Keys(draw, model, settings.model_options(), replies_so_far)
-
-
-def BenchAsker(shared: SharedLimits, keys: Keys, *arguments: object, **settings: object) -> Asker:
-    return Asker(*arguments, gate=shared.gate, cache=shared.cache, keys=keys, **settings)  # type: ignore[arg-type]

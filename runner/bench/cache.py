@@ -5,24 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from maze_mcp.errors import MazeError
 from maze_mcp.store.database import Database, StoreError
-from runner.bench.asking import episode_keys
-from runner.env_vars import setting
 from runner.messages import Reply
 from runner.trace.events import Consulted
 from runner.trace.file import decode_event, encode_event
 
-Keys = episode_keys
 CACHE_FORMAT = 1
 CACHE_FILE = "replies.db"
 _TABLES = ("CREATE TABLE replies (key BLOB PRIMARY KEY, reply TEXT NOT NULL)",)
-
-
-def default_folder() -> Path:
-    return Path(setting("MAZE_MCP_CACHE") or user_cache_path("maze-mcp", appauthor=False)).expanduser()
 
 
 class ReplyCache:

@@ -4,7 +4,7 @@ from runner.context.base import Situation, Strategy, Trimmed
 from runner.context.memory import needs_a_cut, recollect, with_memory
 from runner.context.wording import SUMMARY_HEADING, SUMMARY_REQUEST
 from runner.messages import Reply
-from runner.models.glitches import _CALL_MARKS
+from runner.models.glitches import words_of
 
 GROWTH_BEFORE_RETRY = 0.05
 """After a failed summary, the share of the window by which the context grows before another is paid for."""
@@ -26,11 +26,6 @@ class Compact(Strategy):
         if answer is None or not (summary := _summary_in(answer.reply)):
             return None
         return with_memory(situation, SUMMARY_HEADING, summary, self.keep, answer.read, answer.unread)
-
-
-def words_of(reply):  # TEMP
-    t = reply.message.text
-    return "" if any(m in t for m in _CALL_MARKS) else t.rpartition("</think>")[2].partition("<think>")[0]
 
 
 def _has_just_failed(situation: Situation) -> bool:

@@ -24,7 +24,7 @@ class Meter:
         self.scale = 1.0
         """The provider's tokens for each one that we estimate."""
         self.load = 1.0
-        """What is sent over what is counted. Some providers leave replayed reasoning out of the count, not the window."""
+        """What is sent over what is counted: some providers leave replayed reasoning out of their count."""
         self._last_reply: Reply | None = None
         self._estimate = 0
         self._measured_estimate = 0

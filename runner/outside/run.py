@@ -16,7 +16,6 @@ from maze_mcp.games import make_level
 from maze_mcp.games.base import Level
 from maze_mcp.store import Store
 from maze_mcp.textfiles import write_atomically
-from runner.agent.outcomes import ending_by_verdict, ending_on_the_board
 from runner.agent.run import timestamp
 from runner.client_setup.table import SERVER_NAME, server_entry
 from runner.env_vars import redact, setting
@@ -26,6 +25,7 @@ from runner.settings import DEFAULT_WINDOW, RunSettings
 from runner.trace.events import Connected, Ended, Started
 from runner.trace.folder import RunFolder
 from runner.trace.journal import Follower
+from runner.trace.outcomes import ending_by_verdict, ending_on_the_board
 from runner.trace.recorder import Listener, Recorder
 from runner.trace.state import RunState
 from runner.trace.store import open_store

@@ -57,13 +57,12 @@ def flags_to_go_on(state: RunState, settings: RunSettings) -> str | None:
 
 def why_it_stays_ended(state: RunState, folder: RunFolder, changes: Mapping[str, Any]) -> str | None:
     """None where the run can go on in its own folder with these changes to its settings."""
-    flags, command = flags_to_go_on(state, replace(state.started.settings, **changes)), "maze-runner resume"
+    flags = flags_to_go_on(state, replace(state.started.settings, **changes))
+    command = f"maze-runner resume {folder.path}"
     if state.status == "context_overflow":
-        return (
-            f"This run has overflowed. To fork it from its last good turn: {command} {folder.path} --strategy compact"
-        )
+        return f"This run has overflowed. To fork it from its last good turn: {command} --strategy compact"
     if flags and state.ended:
-        return f"{state.ended.detail} To go on: {command} {folder.path}{flags}"
+        return f"{state.ended.detail} To go on: {command}{flags}"
     return f"This run has already ended as {state.status}." if flags is None else None
 
 

@@ -102,7 +102,7 @@ async def test_only_a_true_path_is_solved(explored, last_words, outcome):
         assert (await run(sim)).status == outcome
 
 
-@pytest.mark.parametrize(("fault", "outcome"), [("stream_end@2-4", "solved"), ("stream_error@2-5", "error")])
+@pytest.mark.parametrize(("fault", "outcome"), [("stream_end@1-3", "solved"), ("stream_error@1-4", "error")])
 async def test_a_broken_stream_is_retried_three_times_and_each_is_paid_for(fault, outcome):
     with simulator(faults=[fault]) as sim:
         state = await run(sim)

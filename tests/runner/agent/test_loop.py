@@ -23,13 +23,13 @@ def short_waits(monkeypatch):
     ("last_words", "outcome"), [(CORRIDOR_PATH, "solved"), ("I solved it!", "exit_found"), ("S4 E2", "exit_found")]
 )
 async def test_the_rules_judge_the_last_words(last_words, outcome):
-    state = await play(Canned(*walk_the_corridor(), reply(last_words)))
+    state = await play(Canned(*walk_the_corridor(), reply(last_words), reply(last_words)))
 
-    assert (state.status, state.turns, len(state.steps)) == (outcome, 7, 6)
+    assert (state.status, state.turns - state.asked_for_solution, len(state.steps)) == (outcome, 7, 6)
 
 
-@pytest.mark.parametrize("last", [reply(CORRIDOR_PATH), reply(), reply(ask(1, 1), stop="refusal")])
-async def test_a_guess_a_silence_and_a_refusal_are_giving_up(last):
+@pytest.mark.parametrize("last", [reply(CORRIDOR_PATH), reply(ask(1, 1), stop="refusal")])
+async def test_a_guess_and_a_refusal_are_giving_up(last):
     state = await play(Canned(reply(ask(1, 0)), last))
 
     assert (state.status, len(state.steps)) == ("gave_up", 1)

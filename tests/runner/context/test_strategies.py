@@ -119,7 +119,8 @@ async def test_a_failed_summary_is_never_used_and_is_asked_for_again_later(failu
     failures = [failure]
     model = Meddled(lambda request: asks_for(request, wording.SUMMARY_REQUEST) and failures and failures.pop())
     state = await run(model, "compact")
-    assert (state.status, len(state.steps), state.strategy_requests) == ("solved", REFERENCE_CALLS, len(state.cuts) + 1)
+    asked = state.strategy_requests + state.glitches
+    assert (state.status, len(state.steps), asked) == ("solved", REFERENCE_CALLS, len(state.cuts) + 1)
     assert not any("NOT A SUMMARY" in message.text for request in model.requests for message in request.messages)
 
 

@@ -20,7 +20,7 @@ SETTINGS = {"context_window": 2_500, "max_turns": 36, "price": (1, 5)}
 
 
 def essentials(state):
-    return result_of(state) | {"episode": None}, state.conversation.messages, state.steps
+    return result_of(state) | {"episode": None, "maybe_billed_usd": None}, state.conversation.messages, state.steps
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ async def test_a_fork_from_a_full_window_forgets_nothing_and_pays_nothing_twice(
     )
     assert (overflowed.status, state.status, source.trace.read_bytes()) == ("context_overflow", "solved", before)
     assert [step.action for step in state.steps] == list(level.reference_actions())
-    assert isinstance(new[0], Started) and isinstance(new[2], Consulted)
+    assert isinstance(new[0], Started) and isinstance(new[3], Consulted)
     assert state.fork.turn == overflowed.turns - 1 and 0 < state.fork.cost < overflowed.cost < state.cost
 
 
