@@ -87,7 +87,7 @@ class Asker:
             return await self._ask_the_model(request, most_prompt_tokens)
         key = self._keys.of(request)
         if (reply := await self._cache.get(key)) and not find_glitch(request, reply):
-            answered = Answered(reply, self._cost_of(reply), request.max_tokens)
+            answered = Answered(reply, self._cost_of(reply), reply.max_tokens or request.max_tokens)
         else:
             answered = await self._ask_the_model(request, most_prompt_tokens)
             if not answered.cut_by_budget:
@@ -137,7 +137,7 @@ class Asker:
             if self._gate:
                 self._gate.leave(ticket, reply is not None, failure)
         self._has_answered = True
-        most = self.model.max_output_tokens or wanted  # Read only now: a back end may have learnt it from a refusal.
+        most = reply.max_tokens or wanted
         cut_by_budget = reply.stop == "max_tokens" and granted < min(wanted, most)
         return Answered(reply, cost, min(granted, most), cut_by_budget, find_glitch(request, reply))
 

@@ -86,7 +86,7 @@ class Loop:
         state = self.state
         if state.overflow or not (state.cut_this_turn or state.told_this_turn):
             trimmed = await self.strategy.cut(self._situation())
-            if trimmed is not None and (cut := cut_event(trimmed, state.conversation.messages)):
+            if trimmed is not None and (cut := cut_event(trimmed, state.conversation.messages, self.asker.model.name)):
                 self.emit(cut)
         if not state.overflow and not state.told_this_turn and (notice := self.strategy.notice(self._situation())):
             self.emit(told_event(notice))

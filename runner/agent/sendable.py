@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from maze_mcp.errors import MazeError
 from runner.context.base import Trimmed
 from runner.messages import Block, Message, Text
+from runner.models.thinking import without_stale_thinking
 from runner.trace.events import Cut, Told
 
 
-def cut_event(trimmed: object, before: list[Message]) -> Cut | None:
-    """None where nothing has changed. Raises MazeError."""
+def cut_event(trimmed: object, before: list[Message], model: str = "") -> Cut | None:
+    """None where nothing has changed. `model` is the name of the one that is to read it. Raises MazeError."""
     if not isinstance(trimmed, Trimmed) or not isinstance(trimmed.messages, Sequence):
         raise MazeError("The strategy's cut() must return Trimmed(a list of messages) or None.")
     if not isinstance(trimmed.memory, str | None):
@@ -19,7 +20,8 @@ def cut_event(trimmed: object, before: list[Message]) -> Cut | None:
     if list(trimmed.messages) == before:
         return None
     places = {id(message): index for index, message in enumerate(before)}
-    messages = tuple(places.get(id(message), message) for message in trimmed.messages)
+    kept = without_stale_thinking(model, before, trimmed.messages)
+    messages = tuple(places.get(id(message), message) for message in kept)
     return Cut(messages, trimmed.memory, trimmed.unread_calls or None)
 
 

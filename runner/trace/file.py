@@ -104,7 +104,8 @@ def decode_event(line: bytes | str, where: str = "The line") -> Event:
 
 @cache
 def _event_type() -> TypeAdapter[Event]:
-    return TypeAdapter(Annotated[Event, Field(discriminator="event")])
+    # Format 1 stored a call's id as a number where the provider gave one.
+    return TypeAdapter(Annotated[Event, Field(discriminator="event")], config={"coerce_numbers_to_str": True})
 
 
 def _lines_of(path: Path, offset: int = 0) -> Iterator[bytes]:

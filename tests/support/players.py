@@ -61,3 +61,8 @@ async def play(model, level=None, folder=None, listeners=(), past=(), **settings
     with Store() as store:
         async with connect(create_server(store)) as client:
             return await run.play(client)
+
+
+def recording(events):
+    """Listeners that add each event to the list."""
+    return [lambda event, _: events.append(event)]

@@ -58,7 +58,7 @@ async def converse(strategy, turns, answers):
     def send(messages, max_tokens=100):
         validate_request(Request(messages, max_tokens, "Play.", (LOOK, *strategy.tools)))
 
-    async def ask(messages, max_tokens):
+    async def ask(messages, max_tokens, forbid_tools=False):
         send(messages, max_tokens)
         if (kind := next(answers)) == "overflow":
             raise ContextOverflow("too long")

@@ -1,0 +1,134 @@
+"""Silences, outages and glitches, and what they may have cost."""
+
+import anyio
+import pytest
+
+from runner.agent.asking import Asker
+from runner.agent.loop import GLITCH_NOTE
+from runner.agent.throttle import Throttle
+from runner.messages import Request, Usage, user_message
+from runner.models.base import TransientError, current_progress
+from runner.models.budget import Budget
+from runner.trace.events import Failed, Sent
+from runner.trace.result import result_of
+from runner.trace.state import RunState
+from tests.support.players import CORRIDOR_PATH, Canned, ask, play, recording, reply, walk_the_corridor
+from tests.support.quick_runs import clock  # noqa: F401
+
+pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("clock")]
+HALF_A_DOLLAR_A_REPLY = {"price": (0, 100), "max_tokens": 5000}
+
+
+class Streaming(Canned):
+    """Sends `chunks` of 100 tokens, 10 ms apart, and then its reply, or nothing more."""
+
+    def __init__(self, chunks, *replies, then=lambda: None):
+        super().__init__(*replies)
+        self.chunks, self.then = chunks, then
+
+    async def complete(self, request):
+        progress = current_progress()
+        for chunk in range(1, self.chunks + 1):
+            await anyio.sleep_until(anyio.current_time() + 0.01)
+            progress.billed = lambda chunk=chunk: Usage(900, output=100 * chunk)
+            progress.on_life()
+        if self.replies:
+            return await super().complete(request)
+        self.requests.append(request)
+        self.then()
+        await anyio.Event().wait()
+
+
+async def test_the_time_limit_is_on_silence():
+    state = await play(Streaming(40, reply("No.")), request_timeout=0.3)
+
+    assert (state.status, state.requests) == ("gave_up", 1)
+
+
+async def test_a_stream_that_falls_silent_counts_what_came_and_may_have_cost_the_rest():
+    result = result_of(await play(Streaming(1), request_timeout=0.1, max_cost=0.5, **HALF_A_DOLLAR_A_REPLY))
+
+    assert (result["outcome"], result["tokens"]["output"]) == ("budget_exceeded", 100)
+    assert (result["cost_usd"], result["maybe_billed_usd"]) == (0.01, 0.49)
+
+
+async def test_what_may_have_been_billed_holds_across_resumes():
+    model, past = Streaming(0), []
+    for _ in range(3):
+        settings = {"request_timeout": 0.01, "max_cost": 1, **HALF_A_DOLLAR_A_REPLY}
+        state = await play(model, listeners=recording(past), past=list(past), **settings)
+
+    assert (state.status, len(model.requests), state.exposure) == ("budget_exceeded", 2, pytest.approx(1))
+
+
+async def test_an_interrupted_request_may_have_been_billed():
+    past = []
+    with anyio.CancelScope() as scope:
+        await play(Streaming(2, then=scope.cancel), listeners=recording(past), **HALF_A_DOLLAR_A_REPLY)
+
+    result = result_of(RunState.from_events(past))
+    assert (result["outcome"], result["cost_usd"], result["maybe_billed_usd"]) == ("cancelled", 0.02, 0.48)
+
+
+async def test_a_request_that_a_crash_left_open_may_have_been_billed():
+    past = []
+    await play(Canned(reply("No.")), listeners=recording(past), **HALF_A_DOLLAR_A_REPLY)
+    del past[[type(event) for event in past].index(Sent) + 1 :]
+    assert result_of(RunState.from_events(past))["maybe_billed_usd"] == 0.5
+
+    resumed = await play(Canned(reply("No.")), past=past, max_cost=0.5, **HALF_A_DOLLAR_A_REPLY)
+
+    assert (resumed.status, resumed.maybe_billed) == ("budget_exceeded", 0.5)
+
+
+async def test_a_request_that_was_turned_away_cost_nothing():
+    state = await play(Canned(TransientError("busy", status=529), reply("No.", prompt=9)), **HALF_A_DOLLAR_A_REPLY)
+
+    assert state.exposure == 0
+
+
+@pytest.mark.parametrize("retry_after", [None, 1])
+async def test_an_endpoint_that_has_answered_gets_minutes_and_no_more(clock, retry_after):  # noqa: F811
+    events, busy = [], TransientError("busy", status=529, retry_after=retry_after)
+
+    state = await play(Canned(reply(ask(1, 0)), *[busy] * 99), listeners=recording(events))
+
+    assert state.status == "error" and 240 < clock.now < 400
+    assert sum(event.retry_in or 0 for event in events if isinstance(event, Failed)) == pytest.approx(clock.now)
+
+
+async def test_in_a_benchmark_an_answer_to_anyone_counts():
+    model, gate = Canned(reply("One."), *[TransientError("down", status=500)] * 6, reply("Two.")), Throttle(2)
+    request = Request([user_message("Say.")], 9)
+
+    said = [(await Asker(model, Budget(1), gate=gate).ask(request)).reply.message.text for _ in range(2)]
+
+    assert said == ["One.", "Two."]
+
+
+GLITCHES = {
+    "empty": reply(prompt=500, output=2),
+    "malformed": reply("I will", glitch="MALFORMED_FUNCTION_CALL", prompt=500, output=2),
+    "call in thinking": reply('<think>So <tool_call>{"name": "GetNeighbours"}', prompt=500, output=2),
+}
+
+
+@pytest.mark.parametrize("glitch", GLITCHES.values(), ids=GLITCHES)
+@pytest.mark.parametrize("times", [1, 3])
+async def test_a_glitch_is_paid_for_and_asked_again_and_is_no_turn(glitch, times):
+    first, *rest = walk_the_corridor()
+    state = await play(model := Canned(first, *[glitch] * times, *rest, reply(CORRIDOR_PATH)))
+
+    result = result_of(state)
+    assert (result["outcome"], result["turns"], result["glitches"]) == ("solved", 7, times)
+    assert state.tokens.total == sum(state.used_by_turn) + 502 * times
+    texts = [message.text for message in model.requests[-1].messages[1:] if message.text]
+    assert texts == ([GLITCH_NOTE] if times > 1 else [])
+
+
+async def test_glitches_without_end_are_an_error_that_can_be_resumed():
+    past = []
+    state = await play(model := Canned(*walk_the_corridor(), *[reply()] * 9), listeners=recording(past))
+    assert (state.status, len(model.requests)) == ("error", 6 + 4) and "neither words" in state.ended.detail
+
+    assert (await play(Canned(reply(CORRIDOR_PATH)), past=past)).status == "solved"
