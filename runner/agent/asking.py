@@ -7,6 +7,7 @@ from functools import partial
 from typing import Protocol
 
 import anyio
+from anyio import sleep
 
 from runner.agent.cache_keys import Keys
 from runner.agent.throttle import Ticket, is_rate_limit
@@ -15,7 +16,7 @@ from runner.messages import Reply, Request, Usage, estimate_prompt
 from runner.models.base import Model, ModelError, TransientError, watching
 from runner.models.budget import Budget, worst_case
 from runner.models.glitches import find_glitch
-from runner.models.pricing import find_price
+from runner.models.pricing import Price, find_price
 from runner.models.retry import wait_before_retry
 from runner.settings import DEFAULT_REQUEST_TIMEOUT
 from runner.trace.events import Failed, Sent
@@ -114,7 +115,7 @@ class Asker:
                 self._on_failure(replace(failure.event, retry_in=wait))
                 if wait is None:
                     raise error from error.__cause__
-                await anyio.sleep(wait)
+                await sleep(wait)
             else:
                 if glitched or not answered.glitch:
                     return answered
@@ -147,10 +148,12 @@ class Asker:
 
         if self._price and (worst := worst_case(self._price, prompt_tokens, request.max_tokens)):
             self._on_send(Sent(worst))
-        lost = partial(self._charge_for_failure, request, prompt_tokens)
+        lost = partial(
+            charge_for_failure, self.budget, self._price, prompt_tokens=prompt_tokens, max_tokens=request.max_tokens
+        )
         with anyio.move_on_after(self._timeout) as silence, watching(on_life) as progress:
             try:
-                return _with_usage(await self.model.complete(request), request)
+                return with_usage(await self.model.complete(request), request)
             except ModelError as error:
                 raise _Failure(error, lost(str(error), error.billed, open_ended=error.estimated)) from None
             except anyio.get_cancelled_exc_class():
@@ -160,26 +163,34 @@ class Asker:
         timed_out = TransientError(f"No reply came, or no more of it, for {self._timeout:g} s (--request-timeout).")
         raise _Failure(timed_out, lost(str(timed_out), progress.billed(), open_ended=True))
 
-    def _charge_for_failure(
-        self, request: Request, prompt_tokens: int, why: str, billed: Usage | None, *, open_ended: bool
-    ) -> Failed:
-        """With no final count, the provider may finish the reply and bill it all, so the cap assumes that it did."""
-        if not self._price:
-            return Failed(redact(why), billed=billed)
-        cost = worst = self._price(billed) if billed else 0.0
-        if open_ended and billed and billed.prompt:
-            worst = self._price(replace(billed, output=request.max_tokens))
-        elif open_ended:
-            worst = worst_case(self._price, prompt_tokens, request.max_tokens)
-        self.budget.charge(max(cost, worst))
-        return Failed(redact(why), None, billed, cost if billed else None, worst - cost if worst > cost else None)
-
     def _cost_of(self, reply: Reply) -> float | None:
         price = self._price = find_price(self.model.name, self._rates, reply.model) or self._price
         return sum(price(usage) for usage in (reply.usage, reply.side_usage) if usage.total) if price else None
 
 
-def _with_usage(reply: Reply, request: Request) -> Reply:
+def charge_for_failure(
+    budget: Budget,
+    price: Price | None,
+    why: str,
+    billed: Usage | None,
+    *,
+    prompt_tokens: int,
+    max_tokens: int,
+    open_ended: bool,
+) -> Failed:
+    """`open_ended` is with no final count. The provider may then finish and bill the reply, so the cap assumes it."""
+    if not price:
+        return Failed(redact(why), billed=billed)
+    cost = worst = price(billed) if billed else 0.0
+    if open_ended and billed and billed.prompt:
+        worst = price(replace(billed, output=max_tokens))
+    elif open_ended:
+        worst = worst_case(price, prompt_tokens, max_tokens)
+    budget.charge(max(cost, worst))
+    return Failed(redact(why), None, billed, cost if billed else None, worst - cost if worst > cost else None)
+
+
+def with_usage(reply: Reply, request: Request) -> Reply:
     if reply.usage.prompt or reply.side_usage.prompt:
         return reply
     guess = Usage(input=estimate_prompt(request), output=reply.usage.output or reply.message.estimated_tokens)

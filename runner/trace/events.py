@@ -163,6 +163,6 @@ class Ended:
     event: Literal["ended"] = "ended"
 
 
-RequestEvent = Replied | Consulted | Failed | Overflowed | Undecoded
+RequestEvent = Replied | Consulted | Failed | Overflowed
 """Each tells how a request to the model ended."""
-Event = Started | Connected | Sent | RequestEvent | Called | Told | Cut | Forked | Judged | Ended
+Event = Started | Connected | Sent | RequestEvent | Undecoded | Called | Told | Cut | Forked | Judged | Ended

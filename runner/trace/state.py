@@ -125,7 +125,7 @@ class RunState:
     @property
     def sees_spend(self) -> bool:
         """Whether the turns and tokens are known. An outside agent may have no tap, or go past it."""
-        return self.started.settings.agent is None or self.requests > 0
+        return self.started.settings.agent is None or self.requests + self.undecoded_requests > 0
 
     @property
     def sees_context(self) -> bool:

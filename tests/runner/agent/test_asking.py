@@ -13,7 +13,7 @@ from runner.trace.events import Failed, Sent
 from runner.trace.result import result_of
 from runner.trace.state import RunState
 from tests.support.players import CORRIDOR_PATH, Canned, ask, play, recording, reply, walk_the_corridor
-from tests.support.quick_runs import clock  # noqa: F401
+from tests.support.clock import clock  # noqa: F401
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("clock")]
 HALF_A_DOLLAR_A_REPLY = {"price": (0, 100), "max_tokens": 5000}
@@ -29,7 +29,7 @@ class Streaming(Canned):
     async def complete(self, request):
         progress = current_progress()
         for chunk in range(1, self.chunks + 1):
-            await anyio.sleep_until(anyio.current_time() + 0.01)
+            await anyio.sleep(0.01)
             progress.billed = lambda chunk=chunk: Usage(900, output=100 * chunk)
             progress.on_life()
         if self.replies:

@@ -4,14 +4,15 @@ import anyio
 import pytest
 
 from maze_mcp import MazeError, make_level
-from runner.agent.forecast import forecast
+from runner.agent.forecast import corrected_forecast, forecast
 from runner.messages import Usage, estimate_prompt
 from runner.models import open_model
-from runner.models.base import TransientError
-from runner.models.budget import Budget, BudgetSpent
+from runner.models.base import ModelOptions, TransientError
+from runner.models.budget import Budget, BudgetSpent, worst_case
 from runner.models.pricing import find_price, parse_price
 from runner.settings import RunSettings
 from tests.support.players import Canned, ask, play, reply
+from tests.support.simulator import simulator
 
 MILLION_OF_EACH = Usage(10**6, 10**6, 10**6, 10**6)
 
@@ -121,3 +122,35 @@ async def test_the_forecast_foresees_the_reference_players_turns_and_its_overflo
 
     assert (whole.turns, whole.overflows) == ((await play(model, level)).turns, False)
     assert cramped.overflows and cramped.turns < whole.turns
+
+
+@pytest.mark.parametrize("model", ["anthropic/claude-sonnet-5-5", "openrouter/anthropic/claude-haiku-4.5"])
+def test_a_given_price_caches_at_the_models_listed_shares(model):
+    listed = find_price(model)
+    rates = (listed(Usage(input=1000)) * 1000, listed(Usage(output=1000)) * 1000)
+    used = Usage(10, 90_000, 1000, 50)
+
+    assert find_price(model, rates)(used) == pytest.approx(listed(used))
+
+
+def test_the_worst_case_is_no_cheaper_where_writing_the_cache_is():
+    assert worst_case(find_price("openai/mine", (2, 10, 1, 0)), 10**6, 0) == 2
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("thought", [0, 800])
+async def test_a_bill_lies_in_the_forecasts_range_and_near_its_correction(thought):
+    level, corrected = make_level(width=15, height=15, seed=3), []
+
+    def correct(event, state):
+        if state.turns == 10 and not corrected:
+            corrected.append(corrected_forecast(state))
+
+    with simulator(thinking=bool(thought), faults=[f"long_thinking={thought}"] if thought else []) as sim:
+        model = open_model("claude-sonnet-5-5", ModelOptions(base_url=sim.url))
+        first = forecast(RunSettings(level.spec(), model.name), model, level)
+        state = await play(model, level, listeners=[correct])
+        await model.aclose()
+
+    assert 0.5 * first.cost < state.cost < first.most_cost and "with thinking" in first.describe()
+    assert corrected[0].cost == pytest.approx(state.cost, rel=0.25)

@@ -204,3 +204,39 @@ async def test_a_summary_that_the_budget_cuts_short_stops_the_run_and_removes_no
 
     state = await run(Meddled(cut_short), "compact", price=(0, 1000), max_cost=0.85)
     assert (state.status, state.cuts, state.strategy_requests) == ("budget_exceeded", [], 1)
+
+
+@pytest.mark.parametrize("failure", [reply("First", ask(1, 0)), reply("<tool_call>{}"), reply("<think>Hm.</think>")])
+async def test_a_model_that_plays_on_is_asked_again_with_tools_forbidden(failure):
+    model = Meddled(lambda request: asks_for(request, wording.SUMMARY_REQUEST) and not request.forbid_tools and failure)
+    state = await run(model, "compact")
+    assert (state.status, len(state.steps)) == ("solved", REFERENCE_CALLS)
+    assert state.cuts and not any("<" in cut.memory for cut in state.cuts)
+
+
+@pytest.mark.parametrize("strategy", ["compact", "notes"])
+async def test_a_memory_that_reasoning_cuts_off_gets_more_room(strategy):
+    def think_at_length(request):
+        asks = asks_for(request, wording.SUMMARY_REQUEST) or asks_for(request, wording.NOTES_WARNING)
+        return asks and request.max_tokens < 0.3 * WINDOW and reply(stop="max_tokens")
+
+    state = await run(Meddled(think_at_length), strategy, trigger=0.95)
+    assert (state.status, len(state.steps)) == ("solved", REFERENCE_CALLS) and state.cuts
+
+
+@pytest.mark.parametrize("strategy", ["compact", "notes"])
+async def test_a_summary_prompt_takes_the_place_of_ours(strategy):
+    state = await run(model := Meddled(), strategy, summary_prompt="Summarise it all in verse.")
+    asked = [text for request in model.requests if (text := request.messages[-1].text).endswith("in verse.")]
+    assert state.status == "solved" and len(asked) == len(state.cuts) > 0
+    assert not any(wording.WHAT_TO_KEEP in message.text for request in model.requests for message in request.messages)
+
+
+@pytest.mark.parametrize("fault", ["uncounted_reasoning", "slow=0"])
+async def test_reasoning_is_cut_in_time_whether_the_provider_counts_it_or_not(fault):
+    with simulator(context_window=8_000, thinking=True, faults=[fault, "long_thinking=300"]) as sim:
+        model = open_model("openai/local", ModelOptions(base_url=f"{sim.url}/v1"))
+        state = await run(model, "window", context_window=8_000, max_turns=40)
+        await model.aclose()
+    assert (state.status, sim.counts.refusals) == ("step_limit", 0) and 2 <= len(state.cuts) <= 4
+    assert (state.meter.load > 1) == (fault == "uncounted_reasoning")

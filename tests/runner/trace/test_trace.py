@@ -132,3 +132,23 @@ async def test_a_key_that_a_reply_repeats_does_not_reach_the_servers_store(monke
 
     stored = b"".join(path.read_bytes() for path in Path("store").iterdir())
     assert state.status == "gave_up" and b"You sent [key]" in stored and b"0123456789" not in stored
+
+
+def test_a_call_with_a_number_for_its_id_still_opens(tmp_path):
+    numbered = SAMPLE.read_bytes().replace(b'"toolu_d5ae86df1c662510e3a54886"', b"7")
+    (tmp_path / "trace.jsonl").write_bytes(numbered)
+
+    assert RunState.from_events(read_trace(tmp_path / "trace.jsonl")).status == "solved"
+
+
+def test_a_disk_that_is_full_at_the_start_leaves_a_folder_that_solve_takes(cli, monkeypatch):
+    def full(writer, data):
+        raise writer._unwritable(OSError(errno.ENOSPC, "No space left on device"))
+
+    solve = ("solve", "--width", 5, "--height", 5, "--out", "run")
+    with monkeypatch.context() as patch:
+        patch.setattr(TraceWriter, "_append", full)
+        assert "No space" in cli(*solve).err
+
+    assert "Start it again with solve" in cli("resume", "run").err
+    assert cli(*solve, "--expect", "solved").status == 0
