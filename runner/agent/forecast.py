@@ -20,6 +20,8 @@ CALL_TOKENS = 70
 RESULT_FRAME_TOKENS = 12
 ANSWER_TOKENS = 2_000
 """A final answer, with some reasoning."""
+PATH_TOKENS = 4
+"""What each call adds to the path in the answer."""
 SHARE_AFTER_CUT, SHARE_BEFORE_CUT = 0.2, 0.8
 THINKING_TOKENS = {"none": 0, "minimal": 100, "low": 300, "xhigh": 3_000, "max": 3_000}
 USUAL_THINKING_TOKENS = 1_000
@@ -52,6 +54,7 @@ class _Pace:
     growth: int
     output: int
     caches: bool
+    answer: int = ANSWER_TOKENS
 
 
 def reference_load(level: Level, most_calls: int) -> tuple[int, int]:
@@ -87,7 +90,7 @@ def corrected_forecast(state: RunState) -> Forecast:
     output = (state.tokens.output - state.strategy_tokens.output) // state.turns
     pace = _Pace(min(turns, settings.max_turns - 1), used[0] - output, growth, output, state.tokens.cache_read > 0)
     price = find_price(settings.model, settings.price, state.name_in_replies)
-    return _project(pace, settings, state.meter.window, price)
+    return _project(replace(pace, answer=CALL_TOKENS + PATH_TOKENS * calls), settings, state.meter.window, price)
 
 
 def _project(pace: _Pace, settings: RunSettings, window: int, price: Price | None) -> Forecast:
@@ -100,7 +103,7 @@ def _project(pace: _Pace, settings: RunSettings, window: int, price: Price | Non
         turns, read, written = turns + 1, read + cached, written + prompt - cached
         overflows = prompt > window
         cached, prompt = prompt, prompt + pace.growth
-    answer = min(ANSWER_TOKENS + pace.output - CALL_TOKENS, settings.max_tokens)
+    answer = min(pace.answer + pace.output - CALL_TOKENS, settings.max_tokens)
     output = (turns - 1) * pace.output + (pace.output if overflows else answer)
     tokens = Usage(0, read, written, output) if pace.caches else Usage(read + written, output=output)
     # Priced by the mean turn, since some prices rise with the size of a single request.

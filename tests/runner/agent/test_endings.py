@@ -39,7 +39,7 @@ async def test_a_run_that_learns_nothing_is_stopped(max_stall, calls):
 
 
 async def test_a_large_maze_allows_twice_what_was_seen():
-    level = make_level(width=31, height=31, seed=1)
+    level = make_level(width=51, height=51, seed=1)
     seen = [ask(**action) for action in level.reference_actions()][:150]
     state = await play(Canned(reply(*seen), reply(*[seen[0]] * 299), reply(seen[0]), reply("No.")), level)
 
@@ -71,7 +71,7 @@ async def test_unreadable_last_words_are_asked_for_once(then, outcome):
 
     assert (result["outcome"], result["asked_for_solution"], len(model.replies)) == (outcome, True, 1)
     assert model.requests[-1].messages[-1].text == SOLUTION_REQUEST
-    for end in range(len(past) - 6, len(past)):
+    for end in range(len(past) - 5, len(past)):
         left = [reply(then)] * (end < len(past) - 2)
         assert (await play(Canned(*left), past=past[:end])).status == outcome
 
