@@ -12,8 +12,8 @@ from runner.models.budget import Budget
 from runner.trace.events import Failed, Sent
 from runner.trace.result import result_of
 from runner.trace.state import RunState
-from tests.support.players import CORRIDOR_PATH, Canned, ask, play, recording, reply, walk_the_corridor
 from tests.support.clock import clock  # noqa: F401
+from tests.support.players import CORRIDOR_PATH, Canned, ask, play, recording, reply, walk_the_corridor
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("clock")]
 HALF_A_DOLLAR_A_REPLY = {"price": (0, 100), "max_tokens": 5000}

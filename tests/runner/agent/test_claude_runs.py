@@ -1,6 +1,6 @@
 """Whole runs: our loop, the real SDK, the strict simulator, and the MCP server."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import genai_prices
@@ -10,6 +10,7 @@ from maze_mcp import make_level
 from runner.baselines import scripted_model
 from runner.models import open_model, retry
 from runner.models.base import ModelOptions
+from runner.models.pricing import find_price
 from tests.support.players import CORRIDOR_CELLS, ask, play
 from tests.support.simulator import Replies, simulator
 
@@ -28,7 +29,11 @@ async def run(sim, level=None, name="claude-sonnet-5-5", **settings):
         state = await play(model, level, **settings)
     finally:
         await model.aclose()
-    assert (state.tokens, state.meter.used) == (sim.counts.total, sim.counts.last.total)
+    bill = sim.counts.total
+    if state.maybe_billed:  # A broken stream has no count of its output, and ours is an estimate.
+        assert state.cost <= find_price(model.name)(bill) <= state.exposure
+        bill = replace(bill, output=state.tokens.output)
+    assert (state.tokens, state.meter.used) == (bill, sim.counts.last.total)
     assert state.started.scripted and not state.meter.estimated
     return state
 

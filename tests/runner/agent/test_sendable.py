@@ -17,9 +17,9 @@ from runner.baselines import scripted_model
 from runner.context import Situation, Trimmed, open_strategy
 from runner.messages import Message, Reply, Request, Text, ToolCall, ToolResult, ToolSpec, user_message
 from runner.models.base import ContextOverflow
-from runner.simulator.validation import Refused, signed_thinking, validate_request
 from tests.support.needs import ROOT
 from tests.support.players import play
+from tests.support.validation import Refused, signed_thinking, validate_request
 
 TASK = user_message("Find the exit.")
 LOOK = ToolSpec("GetNeighbours", "Looks.", {"type": "object", "properties": {}})
