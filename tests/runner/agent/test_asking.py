@@ -36,7 +36,7 @@ class Streaming(Canned):
             return await super().complete(request)
         self.requests.append(request)
         self.then()
-        await anyio.Event().wait()
+        return await anyio.Event().wait()
 
 
 async def test_the_time_limit_is_on_silence():

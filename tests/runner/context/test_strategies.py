@@ -82,8 +82,8 @@ async def test_nine_tenths_of_the_input_are_cache_reads(strategy):
         model = open_model("claude-sonnet-5-5", ModelOptions(base_url=sim.url))
         state = await run(model, strategy, level, context_window=12_000, max_turns=110)
         await model.aclose()
-    # By one free refusal, the adapter learns that this model binds its thinking to what came before it.
-    assert (state.status, sim.counts.refusals, state.tokens) == ("step_limit", 1, sim.counts.total)
+    # This model binds its thinking to what came before it, so each cut has to strip that.
+    assert (state.status, sim.counts.refusals, state.tokens) == ("step_limit", 0, sim.counts.total)
     assert len(state.cuts) >= 2 and state.tokens.cache_read >= 0.9 * state.tokens.prompt
 
 
