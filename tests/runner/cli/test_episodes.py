@@ -68,3 +68,14 @@ def test_showing_counts_a_chats_repeats_and_measures_its_path(cli):
     hidden, shown = (cli("episodes", "show", played.handle, "--json", *flags).json for flags in ([], ["--reveal"]))
     assert (hidden["steps"], hidden["repeats"], hidden["measures"]) == (5, 2, None)
     assert (shown["measures"]["path_share"], shown["measures"]["optimal_length"]) == (0.5, 6)
+
+
+def test_runs_end_their_episodes_and_do_not_bury_a_chats(cli, handles):
+    old, new = handles
+    cli("solve", "--width", 15, "--height", 15, "--max-turns", 2, "--out", "run")
+    last = cli("resume", "run", "--max-turns", 4, "--json").json["episode"]
+    episodes = cli("episodes", "--json").json["episodes"]
+    assert [(it["runner"], it["status"]) for it in episodes] == [(False, "live")] * 2 + [(True, "released")] * 2
+    assert listed(cli, "--limit", 3) == [new, old, last]
+    assert cli("episodes", "show", last, "--json").json["steps"] == 4
+    assert cli("render", last, "--output", "run.png").status == 0
