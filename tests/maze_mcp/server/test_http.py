@@ -155,3 +155,11 @@ async def test_only_what_was_played_over_http_alone_expires(store, monkeypatch):
         await caller.call("GetNeighbours", x=1, y=0, episode=busy)
         assert http.expire(store, Limits()) == 1
     assert {record.handle for record in store.episodes()} == {mine, lent, adopted, busy}
+
+
+def test_a_benchmark_of_unsolved_runs_fits_a_small_limit_of_episodes(cli, tmp_path):
+    with http_server(tmp_path / "store.db", "--max-episodes", "6") as server:
+        mazes = ("--maze-sizes", "15x15", "--mazes-per-size", 10, "--max-turns", 1)
+        cli("bench", *mazes, "--concurrency", 4, "--server", server.url, "--out", "bench")
+    results = [json.loads(path.read_text(encoding="utf-8")) for path in (tmp_path / "bench").rglob("result.json")]
+    assert [result["outcome"] for result in results] == ["step_limit"] * 10
