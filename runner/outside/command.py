@@ -6,8 +6,24 @@ import shlex
 import shutil
 
 from maze_mcp.errors import MazeError
+from runner.env_vars import keep_secret
+from runner.outside.target import tap_address
+from runner.settings import RunSettings
 
-_PLACEHOLDER = re.compile(r"\{(mcp_config|prompt)\}")
+_KEY_ARGUMENT = re.compile(r"(?:key|token|secret)[= ]([^\s{]+)", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\{(mcp_config|prompt|base_url|context_window)\}")
+
+
+def check_agent(settings: RunSettings) -> list[str]:
+    """The words of the agent's command. Raises MazeError for settings with which it could not play."""
+    words = check_command(settings.agent or "")
+    if settings.server:
+        raise MazeError("--agent gets a server of its own, so it cannot go with --server.")
+    if settings.tap is not None:
+        tap_address(settings.tap)
+    elif any("{base_url}" in word for word in words):
+        raise MazeError("{base_url} in the --agent command is the address of the tap. Add --tap, or leave it out.")
+    return words
 
 
 def check_command(template: str) -> list[str]:
@@ -20,6 +36,8 @@ def check_command(template: str) -> list[str]:
         words = list(lexer)
     except ValueError as error:
         raise MazeError(f"Cannot read the --agent command: {str(error).lower()}.") from None
+    for key in _KEY_ARGUMENT.findall(" ".join(words)):
+        keep_secret(key)  # The command is stored with the run.
     if not words:
         raise MazeError("The --agent command is empty. Give one such as: 'python agent.py {mcp_config} {prompt}'")
     program = shutil.which(words[0])

@@ -15,10 +15,11 @@ _KEEPER = Path(__file__).with_name("keeper.py")
 
 
 class AgentProcess:
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, command: list[str], environment: dict[str, str] | None = None) -> None:
         try:
             self._keeper = subprocess.Popen(
                 [sys.executable, "-P", str(_KEEPER), *command],
+                env=environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
