@@ -13,6 +13,6 @@ install() {
 }
 
 install langchain langchain==1.7.1 langchain-mcp-adapters==0.3.2 langchain-anthropic==1.9.3 langchain-openai==1.8.11
-install pydantic-ai 'pydantic-ai-slim[anthropic,mcp,openai]==2.82.0'
+install pydantic-ai 'pydantic-ai-slim[anthropic,mcp,openai]==2.81.0' pydantic-ai-harness==0.81.0
 install openai-agents openai-agents==0.28.0
 install strands 'strands-agents[anthropic]==1.70.0'

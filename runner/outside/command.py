@@ -51,6 +51,6 @@ def check_command(template: str) -> list[str]:
     return [program, *words[1:]]
 
 
-def fill_in(words: list[str], **values: str) -> list[str]:
+def fill_in(words: list[str], **values: object) -> list[str]:
     """A value stays inside its word, whatever it holds, and other braces stay as they are."""
-    return [_PLACEHOLDER.sub(lambda match: values[match[1]], word) for word in words]
+    return [_PLACEHOLDER.sub(lambda match: str(values[match[1]]), word) for word in words]

@@ -162,10 +162,10 @@ def _ends_in_words(request: Request) -> bool:
 
 
 def _since_compaction(messages: Sequence[Message]) -> Sequence[Message]:
-    """Anthropic's API reads nothing that comes before its own last summary."""
+    """A provider reads nothing that comes before its own last summary."""
     for index in reversed(range(len(messages))):
-        for block in messages[index].blocks:
-            if isinstance(block, ProviderBlock) and block.data.get("type") == "compaction" and block.data.get("content"):
+        for data in (block.data for block in messages[index].blocks if isinstance(block, ProviderBlock)):
+            if data.get("type") == "compaction" and (data.get("content") or data.get("encrypted_content")):
                 return messages[index:]
     return messages
 

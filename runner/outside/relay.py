@@ -154,7 +154,9 @@ async def relay(target: str, handle: Handler) -> AsyncIterator[str]:
     # How long a reply may take, and how many are awaited at once, is the agent's to say.
     limits = httpx2.Limits(max_connections=None)
     async with (
-        httpx2.AsyncClient(timeout=None, limits=limits, follow_redirects=False, trust_env=not is_loopback(target)) as client,
+        httpx2.AsyncClient(
+            timeout=None, limits=limits, follow_redirects=False, trust_env=not is_loopback(target)
+        ) as client,
         await anyio.create_tcp_listener(local_host="127.0.0.1") as listener,
         anyio.create_task_group() as group,
     ):

@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,13 +20,18 @@ from maze_mcp.textfiles import write_atomically
 from runner.agent.run import timestamp
 from runner.client_setup.table import SERVER_NAME, server_entry
 from runner.env_vars import redact, setting
-from runner.outside.command import check_command, fill_in
+from runner.models.base import ContextOverflow
+from runner.models.budget import Budget
+from runner.outside.command import check_agent, fill_in
 from runner.outside.process import AgentProcess
+from runner.outside.relay import relay
+from runner.outside.tap import Tap
+from runner.outside.target import SIMULATOR, agent_environment, open_target
 from runner.settings import DEFAULT_WINDOW, RunSettings
-from runner.trace.events import Connected, Ended, Started
+from runner.trace.events import Connected, Ended, Outcome, Started
 from runner.trace.folder import RunFolder
 from runner.trace.journal import Follower
-from runner.trace.outcomes import ending_by_verdict, ending_on_the_board
+from runner.trace.outcomes import ending_of_episode
 from runner.trace.recorder import Listener, Recorder
 from runner.trace.state import RunState
 from runner.trace.store import open_store
@@ -34,29 +40,40 @@ AGENT_LOG = "agent.log"
 LOOK_SECONDS = 0.05
 LAST_WORDS_SECONDS = 30.0
 """How long an agent may go on once its episode is over."""
+NEVER_CALLED = (
+    "No request reached the tap, so no spend was counted or capped. "
+    "Have the agent read ANTHROPIC_BASE_URL or OPENAI_BASE_URL, or give it {base_url}."
+)
 
 
 async def run_outside_agent(
-    settings: RunSettings, folder: RunFolder | None, listeners: Sequence[Listener] = (), *, level: Level | None = None
+    settings: RunSettings,
+    folder: RunFolder | None,
+    listeners: Sequence[Listener] = (),
+    *,
+    level: Level | None = None,
+    budget: Budget | None = None,
+    dummy_keys: bool = False,
 ) -> RunState:
-    """Raises MazeError, before anything is written, for unusable settings. If cancelled, it records that first."""
-    words = check_command(settings.agent or "")
-    if settings.server:
-        raise MazeError("--agent gets a server of its own, so it cannot go with --server.")
+    """Raises MazeError, before anything is written, for unusable settings. If cancelled, it records that first.
+
+    A `budget` that runs share replaces `settings.max_cost`. `dummy_keys` is for a tap whose URL is a simulator's.
+    """
+    words = check_agent(settings)
     settings = replace(settings, model=settings.model or f"agent/{Path(words[0]).stem}")
     level = level or make_level(**settings.level)
     for name in os.environ:
         setting(name)  # The agent inherits every key, and may print it. This has `redact` know them.
     with open_store() as store:
         handle = store.create(level)
-        window = settings.context_window or DEFAULT_WINDOW
-        recorder = Recorder(
-            Started(settings, window, "", _prompt(settings, level), timestamp()), folder, listeners, level=level
-        )
+        window, scripted = settings.context_window or DEFAULT_WINDOW, settings.tap == SIMULATOR
+        started = Started(settings, window, "", _prompt(settings, level), timestamp(), scripted)
+        recorder = Recorder(started, folder, listeners, level=level)
         ended = Ended("cancelled", "The run was interrupted.")
         try:
             recorder.emit(Connected(handle))
-            ended = await _play(words, store, handle, recorder)
+            budget = budget or Budget(settings.max_cost)
+            ended = await _play(words, store, handle, recorder, budget, dummy_keys or scripted)
         except (MazeError, OSError) as error:
             ended = Ended("error", str(error))
         finally:
@@ -74,46 +91,62 @@ def _prompt(settings: RunSettings, level: Level) -> str:
     return "\n\n".join(filter(None, (settings.system, settings.task or level.prompt(), closing)))
 
 
-async def _play(words: list[str], store: Store, handle: str, recorder: Recorder) -> Ended:
-    started, follower = recorder.state.started, Follower(store, handle, recorder)
-    with TemporaryDirectory(prefix="maze-agent-", ignore_cleanup_errors=True) as scratch:
+async def _play(
+    words: list[str], store: Store, handle: str, recorder: Recorder, budget: Budget, dummy_keys: bool
+) -> Ended:
+    started = recorder.state.started
+    seconds, tap, base_url, environment = started.settings.agent_timeout, None, "", None
+    async with AsyncExitStack() as stack:
+        scratch = stack.enter_context(TemporaryDirectory(prefix="maze-agent-", ignore_cleanup_errors=True))
         config = Path(scratch) / "mcp.json"
         servers = {SERVER_NAME: server_entry(store.path, "--episode", handle)}
         write_atomically(config, json.dumps({"mcpServers": servers}, indent=2))
-        agent = AgentProcess(fill_in(words, mcp_config=str(config), prompt=started.task))
+        if started.settings.tap:
+            target = stack.enter_context(open_target(started.settings.tap, started.window))
+            tap = Tap(store, handle, recorder, target, budget)
+            base_url = await stack.enter_async_context(relay(target, tap.handle))
+            environment = agent_environment(base_url, dummy_keys=dummy_keys)
+        follower = tap.follower if tap else Follower(store, handle, recorder)
+        values = {"mcp_config": config, "prompt": started.task, "base_url": base_url, "context_window": started.window}
+        agent = AgentProcess(fill_in(words, **values), environment)
         try:
-            status = await _watch(agent, follower, started.settings.agent_timeout)
+            status = await _watch(agent, follower, tap, seconds)
         finally:
             await agent.stop()
             follower.catch_up()
             if recorder.folder:
                 write_atomically(recorder.folder.path / AGENT_LOG, redact(agent.output))
-    return _ending(follower.episode, status, agent.output, started.settings.agent_timeout)
+    ended = _ending(follower.episode, tap, status, agent.output, seconds)
+    if tap and not recorder.state.requests and not tap.stopped:
+        return replace(ended, detail=f"{ended.detail} {NEVER_CALLED}")
+    return ended
 
 
-async def _watch(agent: AgentProcess, follower: Follower, seconds: float) -> int | None:
-    """The agent's exit status, or None where its time ran out."""
+async def _watch(agent: AgentProcess, follower: Follower, tap: Tap | None, seconds: float) -> int | None:
+    """The agent's exit status, or None where it has to be stopped."""
     deadline = time.monotonic() + seconds
-    while (status := agent.exit_status) is None and time.monotonic() < deadline:
+    while (status := agent.exit_status) is None and time.monotonic() < deadline and not (tap and tap.stopped):
         await anyio.sleep(LOOK_SECONDS)
-        follower.catch_up()
+        # An agent may act on a reply that is still streaming, and the trace needs the reply first.
+        if not (tap and tap.in_flight):
+            follower.catch_up()
         if not follower.episode.live:
             deadline = min(deadline, time.monotonic() + LAST_WORDS_SECONDS)
     return status
 
 
-def _ending(episode: Episode, status: int | None, output: str, seconds: float) -> Ended:
+def _ending(episode: Episode, tap: Tap | None, status: int | None, output: str, seconds: float) -> Ended:
     """What the rules have decided stands, however the agent ended."""
-    verdict = episode.verdict
-    if ended := ending_on_the_board(episode):
-        return ended
-    if episode.status == "revealed":
-        return Ended("gave_up", "The maze was revealed before it was solved.")
-    if episode.live and status is None:
+    if not episode.live:
+        return ending_of_episode(episode)
+    if tap and tap.stopped:
+        return tap.stopped
+    if status is None:
         return Ended("step_limit", f"The agent was stopped at its time limit of {seconds:g} s (--agent-timeout).")
-    if episode.live and status:
+    if tap and tap.trouble:
+        outcome: Outcome = "context_overflow" if isinstance(tap.trouble, ContextOverflow) else "error"
+        return Ended(outcome, f"The agent exited with status {status} after its last request failed. {tap.trouble}")
+    if status:
         last_line = redact(output).strip().rpartition("\n")[2][-300:]
         return Ended("error", f"The agent exited with status {status}. {last_line}".strip())
-    if verdict is None:
-        return ending_by_verdict(episode, False, "It gave ValidateSolution no answer.")
-    return ending_by_verdict(episode, verdict.valid, verdict.message)
+    return ending_of_episode(episode)

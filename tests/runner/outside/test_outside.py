@@ -32,7 +32,7 @@ async def play(level, *orders, listeners=(), **options):
 
 
 def test_the_example_agent_gets_a_verdict_and_pictures(cli):
-    command = shlex.join([sys.executable, str(ROOT / "docs" / "example_agent.py")]) + " {mcp_config} {prompt}"
+    command = shlex.join([sys.executable, str(ROOT / "docs/examples/search_agent.py")]) + " {mcp_config} {prompt}"
     result = cli("solve", "--width", 9, "--height", 9, "--agent", command, "--out", "run", "--json").json
     assert (result["outcome"], result["calls"]["new"]) == ("solved", result["tool_calls"])
     assert set(result["tokens"].values()) == {None} and result["context"]["used"] is result["cost_usd"] is None

@@ -1,6 +1,6 @@
 """A small outside agent for the explore game: a depth-first search, with no model in it.
 
-maze-runner solve --width 21 --height 21 --agent 'python docs/example_agent.py {mcp_config} {prompt}'
+maze-runner solve --width 21 --height 21 --agent 'python docs/examples/search_agent.py {mcp_config} {prompt}'
 """
 
 import asyncio
