@@ -55,10 +55,12 @@ class Finder:
             return self._searched[text]
         within = squeeze(text)
         places = {match.start() for opening in self._openings for match in re.finditer(f"(?={opening})", within)}
-        return [
-            found
-            for place in places
-            for head in {within[place : place + length] for length in self._head_lengths}
-            for form, found in self._by_head.get(head, {}).items()
-            if within.startswith(form, place)
+        return [found for place in places if (found := self._longest_at(within, place))]
+
+    def _longest_at(self, within: str, place: int) -> str | None:
+        """A text that ends in `y: 1` is the start of one that ends in `y: 11`."""
+        heads = (self._by_head.get(within[place : place + length], {}) for length in self._head_lengths)
+        matches = [
+            (len(form), text) for forms in heads for form, text in forms.items() if within.startswith(form, place)
         ]
+        return max(matches)[1] if matches else None

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -65,7 +65,7 @@ async def run_outside_agent(
     for name in os.environ:
         setting(name)  # The agent inherits every key, and may print it. This has `redact` know them.
     with open_store() as store:
-        handle = store.create(level)
+        handle = store.create(level, runner=True)
         window, scripted = settings.context_window or DEFAULT_WINDOW, settings.tap == SIMULATOR
         started = Started(settings, window, "", _prompt(settings, level), timestamp(), scripted)
         recorder = Recorder(started, folder, listeners, level=level)
@@ -78,6 +78,8 @@ async def run_outside_agent(
             ended = Ended("error", str(error))
         finally:
             recorder.end(ended)
+            with suppress(MazeError):
+                store.release(handle)
     return recorder.state
 
 

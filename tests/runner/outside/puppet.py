@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 from maze_mcp import MazeError
 from maze_mcp.server.stored_episode import StoredEpisode
@@ -21,6 +22,38 @@ daemon = subprocess.Popen([sys.executable, "-S", "-c", stubborn], start_new_sess
 daemon.stdout.readline()
 print(daemon.pid)
 """
+CELL = {"type": "object", "properties": {"x": {"type": "integer"}, "y": {"type": "integer"}}, "required": ["x", "y"]}
+TOOLS = [
+    {"name": "GetNeighbours", "description": "Shows the cells around a cell.", "input_schema": CELL},
+    {"name": "ValidateSolution", "input_schema": {"type": "object", "properties": {"answer": {"type": "string"}}}},
+]
+
+
+def use(call):
+    try:
+        if call["name"] == "GetNeighbours":
+            return stored.act(call["input"])
+        return stored.answer(call["input"]["answer"]).message
+    except MazeError as refusal:
+        return str(refusal)
+
+
+def converse(prompt):
+    """Plays through the Messages API with no care for its context, and prints each reply's counts."""
+    messages, headers = [{"role": "user", "content": prompt}], {"anthropic-version": "2023-06-01"}
+    while True:
+        body = {"model": "claude-sonnet-4-6", "max_tokens": 300, "tools": TOOLS, "messages": messages}
+        with urlopen(
+            Request(f"{os.environ['ANTHROPIC_BASE_URL']}/v1/messages", json.dumps(body).encode(), headers)
+        ) as got:
+            reply = json.load(got)
+        print(json.dumps(reply["usage"]), flush=True)
+        if reply["stop_reason"] != "tool_use":
+            return
+        calls = [block for block in reply["content"] if block["type"] == "tool_use"]
+        results = [{"type": "tool_result", "tool_use_id": call["id"], "content": use(call)} for call in calls]
+        messages += [{"role": "assistant", "content": reply["content"]}, {"role": "user", "content": results}]
+
 
 for order in orders:
     verb, _, text = order.partition(":")
@@ -31,6 +64,8 @@ for order in orders:
             print(refusal)
     elif verb == "answer":
         stored.answer(text)
+    elif verb == "converse":
+        converse(text)
     elif verb == "say":
         print(os.environ.get(text, text), flush=True)
     elif verb == "daemon":

@@ -1,5 +1,6 @@
 import json
 import shlex
+import socket
 import sys
 from pathlib import Path
 
@@ -17,9 +18,12 @@ from runner.trace.folder import RunFolder
 from runner.trace.result import result_of
 from runner.trace.state import RunState
 from tests.support.needs import ROOT
+from tests.support.real_models import llama_server, real_model
 from tests.support.servers import CORRIDOR, CORRIDOR_ANSWER, CORRIDOR_CELLS, ONE_SLIDE
+from tests.support.simulator import Replies, call, simulator
 
 PUPPET = Path(__file__).with_name("puppet.py")
+CONVERSE = "converse:{prompt}"
 EXPLORE = make_level(maze=CORRIDOR)
 WALK = [f"act:{json.dumps({'x': x, 'y': y})}" for x, y in CORRIDOR_CELLS]
 
@@ -94,6 +98,81 @@ async def test_no_process_is_left_behind(ending, monkeypatch):
         await play(EXPLORE, "daemon:pids", *orders[ending], listeners=[interrupt])
     assert json.loads(Path("run/result.json").read_text(encoding="utf-8"))["outcome"] == ending
     assert [psutil.pid_exists(int(pid)) for pid in Path("pids").read_text(encoding="utf-8").split()] == [False, False]
+
+
+def log():
+    return Path("run/agent.log").read_text(encoding="utf-8").splitlines()
+
+
+def test_with_a_tap_the_run_is_like_one_of_our_own(cli):
+    command = shlex.join([sys.executable, str(PUPPET), "{mcp_config}", CONVERSE])
+    done = cli("solve", "--width", 7, "--height", 7, "--agent", command, "--tap", "simulator", "--out", "run", "--json")
+    result, last = done.json, json.loads(log()[-1])
+    assert (result["outcome"], result["scripted"], result["cuts"]) == ("solved", True, 0)
+    assert result["turns"] == len(log()) and result["context"]["used"] == last["input_tokens"] + last["output_tokens"]
+    assert result["cost_usd"] and Path("run/context.png").exists()
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("limit", "outcome"),
+    [({"max_cost": 0.05}, "budget_exceeded"), ({"max_turns": 3}, "step_limit"), ({}, "context_overflow")],
+)
+async def test_a_runaway_agent_ends_as_our_own_loop_would(limit, outcome):
+    with simulator(Replies(call("GetNeighbours", x=1, y=0)), context_window=3000) as sim:
+        result = await play(EXPLORE, CONVERSE, tap=sim.url, **limit)
+    assert (result["outcome"], result["turns"], result["scripted"]) == (outcome, sim.counts.replies, True)
+    assert 0 < result["cost_usd"] <= limit.get("max_cost", 1) and result["turns"] <= limit.get("max_turns", 99)
+
+
+@pytest.mark.anyio
+async def test_an_agent_is_told_of_the_tap_and_one_that_never_calls_is_explained(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key-of-the-user")
+    names = "{base_url}", "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "{context_window}", "ANTHROPIC_API_KEY"
+    orders = [*(f"say:{name}" for name in names), "--api-key=made-up-key-in-the-command", WALK[0], WALK[0]]
+    result = await play(EXPLORE, *orders, tap="simulator", context_window=5000)
+    url = log()[0]
+    assert log() == [url, url, f"{url}/v1", "5000", "dummy-key-for-the-simulator"]
+    assert "No request reached the tap" in result["detail"] and result["calls"]["repeat_unknown"] == 1
+    assert result["turns"] is result["cuts"] is result["tokens"]["input"] is result["cost_usd"] is None
+    assert all("made-up-key" not in path.read_text(encoding="utf-8") for path in Path("run").iterdir())
+
+
+@pytest.mark.anyio
+async def test_an_agent_that_waits_for_ever_on_its_model_is_stopped():
+    with socket.create_server(("127.0.0.1", 0)) as deaf, anyio.CancelScope() as scope:
+
+        def interrupt_once_it_waits():
+            with deaf.accept()[0] as waiting:
+                anyio.from_thread.run_sync(scope.cancel)
+                while waiting.recv(65_536):
+                    pass
+
+        async with anyio.create_task_group() as group:
+            group.start_soon(anyio.to_thread.run_sync, interrupt_once_it_waits)
+            await play(EXPLORE, CONVERSE, tap=f"http://127.0.0.1:{deaf.getsockname()[1]}")
+    *_, failed, ended = read_trace(Path("run/trace.jsonl"))
+    assert (failed.event, ended.outcome) == ("failed", "cancelled")
+    assert not [child for child in psutil.Process().children(recursive=True) if str(PUPPET) in child.cmdline()]
+
+
+@pytest.mark.anyio
+async def test_the_address_of_a_tap_needs_a_tap():
+    with pytest.raises(MazeError, match="--tap"):
+        await play(EXPLORE, "say:{base_url}")
+
+
+@real_model
+@pytest.mark.anyio
+@pytest.mark.timeout(1200)
+async def test_a_real_model_is_metered(tmp_path):
+    with llama_server(tmp_path, context=1024) as url:
+        result = await play(EXPLORE, "converse:Call GetNeighbours with x=1 and y=0.", tap=url, max_turns=2)
+    counts = [json.loads(line) for line in log() if line.startswith("{")]
+    assert (result["turns"], result["scripted"], result["context"]["estimated"]) == (len(counts), False, False)
+    assert result["tool_calls"] and result["tokens"]["output"]
+    for ours, theirs in {"input": "input", "output": "output", "cache_read": "cache_read_input"}.items():
+        assert result["tokens"][ours] == sum(usage.get(f"{theirs}_tokens", 0) for usage in counts)
 
 
 def test_a_prompt_stays_one_word_whatever_it_holds():

@@ -1,0 +1,83 @@
+"""A tap in this process, and an agent whose every request a test writes itself."""
+
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+import httpx2
+
+from maze_mcp.games import make_level
+from maze_mcp.server.stored_episode import StoredEpisode
+from maze_mcp.store import Store
+from runner.models.budget import Budget
+from runner.outside.relay import relay
+from runner.outside.tap import Tap
+from runner.settings import RunSettings
+from runner.trace.events import Connected, Started
+from runner.trace.recorder import Recorder
+from runner.trace.result import result_of
+from tests.support.servers import CORRIDOR
+
+MODEL = "claude-sonnet-4-6"
+TOOLS = [{"name": name, "input_schema": {"type": "object"}} for name in ("GetNeighbours", "ValidateSolution")]
+
+
+def open_tap(store, handle, level, target, folder=None, listeners=(), budget=None, **settings):
+    settings = RunSettings(level.spec(), "agent/test", agent="test", tap=target, **settings)
+    started = Started(settings, settings.context_window or 200_000, "", level.prompt(), "now")
+    recorder = Recorder(started, folder, listeners, level=level)
+    recorder.emit(Connected(handle))
+    return Tap(store, handle, recorder, target, budget or Budget(settings.max_cost))
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+@dataclass
+class Agent:
+    url: str
+    tap: Tap
+    episode: StoredEpisode
+    client: httpx2.AsyncClient
+    events: list
+    messages: list = field(default_factory=list)
+
+    @property
+    def result(self):
+        self.tap.follower.catch_up()
+        return result_of(self.tap.follower.state)
+
+    def emitted(self, kind):
+        return [event for event in self.events if event.event == kind]
+
+    async def post(self, messages=None, **fields):
+        body = {"model": MODEL, "max_tokens": 1000, "tools": TOOLS, "messages": messages or self.messages} | fields
+        headers = {"anthropic-version": "2023-06-01"}
+        return await self.client.post(f"{self.url}/v1/messages", json=body, headers=headers)
+
+    async def turn(self, messages=None, reword=str, **fields):
+        """Asks, plays the calls of the reply, and adds both to the messages."""
+        messages = self.messages if messages is None else messages
+        answer = await self.post(messages, **fields)
+        assert answer.status_code == 200, answer.text
+        content = answer.json()["content"]
+        results = [
+            {"type": "tool_result", "tool_use_id": block["id"], "content": reword(self._play(block))}
+            for block in content
+            if block["type"] == "tool_use"
+        ]
+        messages += [{"role": "assistant", "content": content}, *([user(results)] if results else [])]
+        return content[0].get("text")
+
+    def _play(self, call):
+        return self.episode.act(call["input"]) if call["name"] == "GetNeighbours" else "Done."
+
+
+@asynccontextmanager
+async def tapped(target, level=None, folder=None, **settings):
+    level, events = level or make_level(maze=CORRIDOR), []
+    with Store() as store:
+        handle = store.create(level)
+        tap = open_tap(store, handle, level, target, folder, [lambda event, state: events.append(event)], **settings)
+        async with relay(target, tap.handle) as url, httpx2.AsyncClient(trust_env=False, verify=False) as client:
+            yield Agent(url, tap, StoredEpisode.resume(store, handle, "stdio"), client, events, [user(level.prompt())])
