@@ -8,11 +8,13 @@ from contextlib import suppress
 from runner.messages import Block, ProviderBlock, Request, ToolCall
 
 _NOISE = re.compile(r"\\+(?:[nrt]|x[0-9a-f]{2}|u[0-9a-f]{4,8})|&(?:amp;)*(?:#x?[0-9a-f]+|[a-z]+);")
+_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _HEAD = 12
 
 
 def squeeze(text: str) -> str:
-    return re.sub("[^a-z0-9]+", "", _NOISE.sub("", text.lower()))
+    """Its ASCII letters and digits, in lower case, less those of escapes and entities."""
+    return _NOISE.sub("", text.lower()).encode("ascii", "ignore").translate(None, _MARKS).decode()
 
 
 def _words(block: Block) -> str:
@@ -40,7 +42,7 @@ class Finder:
             head = form[:_HEAD]
             text = self._by_head[head].setdefault(form, text)
             self._head_lengths.add(len(head))
-            self._openings.add(head[:2])
+            self._openings.add(f"{head[0]}(?={head[1:2]})")
         return text
 
     def held(self, request: Request) -> Counter[str]:
@@ -54,7 +56,7 @@ class Finder:
         if text in self._searched:
             return self._searched[text]
         within = squeeze(text)
-        places = {match.start() for opening in self._openings for match in re.finditer(f"(?={opening})", within)}
+        places = {match.start() for opening in self._openings for match in re.finditer(opening, within)}
         return [found for place in places if (found := self._longest_at(within, place))]
 
     def _longest_at(self, within: str, place: int) -> str | None:
