@@ -98,7 +98,7 @@ class Observer:
         self._own_calls = {call.id: call for call in reply.message.calls if call.name not in game_tools}
 
     def lose_sight(self) -> None:
-        """After a reply to a request that could not be read."""
+        """After a request that could not be read."""
         self._sight = None
 
     def _claim_id(self, call: ToolCall) -> str:

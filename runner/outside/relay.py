@@ -7,7 +7,7 @@ import json
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import aclosing, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 import anyio
@@ -36,7 +36,7 @@ class Answer:
     """How a request fared. It is filled in as that becomes known, and so tells of one that was cancelled too."""
 
     status: int = 0
-    headers: httpx2.Headers | None = None
+    headers: httpx2.Headers = field(default_factory=httpx2.Headers)
     failure: str | None = None
     """Why the connection to the target failed."""
     abandoned: bool = True

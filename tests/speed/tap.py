@@ -91,7 +91,9 @@ def explore(shape, episode, direct, tapped, process, trace):
             )
             if (reported := reported + 1) == REPORTS:
                 return
-        results = [{"type": "tool_result", "tool_use_id": call["id"], "content": episode.act(call["input"])} for call in calls]
+        results = [
+            {"type": "tool_result", "tool_use_id": call["id"], "content": episode.act(call["input"])} for call in calls
+        ]
         messages += [{"role": "assistant", "content": calls}, user(results)]
         tokens += sum(count(result["content"]) for result in results) + usage["output_tokens"]
 
