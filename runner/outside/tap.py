@@ -66,7 +66,7 @@ class Tap:
     def __init__(self, store: Store, handle: str, recorder: Recorder, target: str, budget: Budget) -> None:
         self._emit, self._state, self._settings = recorder.emit, recorder.state, recorder.state.started.settings
         self._budget, self._local = budget, is_loopback(target)
-        self._decoder, self._observer = RequestDecoder(conversations=4), Observer(recorder)
+        self._decoder, self._observer = RequestDecoder(), Observer(recorder)
         self.follower = Follower(store, handle, recorder, self._observer.explain)
         self.in_flight = 0
         self.stopped: Ended | None = None
