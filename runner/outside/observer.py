@@ -8,8 +8,7 @@ from collections import deque
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from runner.baselines.explore import JUDGE_TOOL
-from runner.baselines.reading import find_tool
+from runner.baselines.reading import JUDGE_TOOL, find_tool
 from runner.messages import Message, ProviderBlock, Reply, Request, ToolCall, ToolResult
 from runner.outside.finder import squeeze
 from runner.outside.results import Held, Results, Shown
@@ -60,11 +59,11 @@ class Observer:
             self._sight.add(call_id)
         return called
 
-    def may_play(self, asked: DecodedRequest) -> bool:
+    def may_play(self, request: Request) -> bool:
         """Whether the model could make a move in reply. All else is a side request, whatever its words."""
-        request, play_tool = asked.request, self._state.level.play_tool
+        play_tool = self._state.level.play_tool
         if request.tools or self._frame:
-            return bool(self._game_tools(request)) and not asked.tools_forbidden
+            return bool(self._game_tools(request)) and not request.forbid_tools
         # An agent with no native tools describes them in its system prompt. A one-answer game needs none.
         return play_tool in request.system if play_tool else self._results.held_by(request).task
 
@@ -76,7 +75,7 @@ class Observer:
         for result in results:
             if call := self._own_calls.pop(result.call_id, None):
                 self._emit(Called(call, result))
-        if not self.may_play(asked) or self._asks_aside(request, reply):
+        if not self.may_play(request) or self._asks_aside(request, reply):
             self._emit(Consulted(reply, cost))
             seen = max((self._results.shown[call_id].steps for call_id in held.results), default=0)
             self._summaries.append(_Summary(reply.message.text, seen))

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from maze_mcp.errors import MazeError
 from maze_mcp.store import Store
 from runner.agent.asking import charge_for_failure, with_usage
-from runner.agent.overflow import find_overflow
 from runner.messages import Reply, Request, estimate_prompt
 from runner.models.base import ContextOverflow, ModelError
 from runner.models.budget import Budget, BudgetSpent, worst_case
@@ -147,16 +146,16 @@ class Tap:
         self.trouble = None
         if not asked:
             return self._emit(Consulted(reply, cost))
-        if reply.stop in ("max_tokens", "context_window"):
-            full = find_overflow(reply, self._state.meter, request.max_tokens, asked_all_that_was_left=False)
-            self.trouble = ContextOverflow(full) if full else None
+        used, window = reply.usage.total, self._state.meter.window
+        if reply.stop == "context_window" or (reply.stop == "max_tokens" and used >= window):
+            self.trouble = ContextOverflow(f"The reply was cut off with the context window full, at {used:,} tokens.")
         if asked.api == "responses":
             self._decoder.remember(exchange.reader.id, asked, reply.message)
         return self._observer.read(asked, reply, cost)
 
     def _record_failure(self, exchange: _Exchange, asked: DecodedRequest | None, error: ModelError) -> None:
         self.trouble, billed = error, exchange.reader.billed
-        if asked and isinstance(error, ContextOverflow) and not billed and self._observer.may_play(asked):
+        if asked and isinstance(error, ContextOverflow) and not billed and self._observer.may_play(asked.request):
             return self._emit(Overflowed(str(error)))
         if asked and billed and not billed.prompt:
             billed = replace(billed, input=estimate_prompt(asked.request))
