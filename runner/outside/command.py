@@ -10,7 +10,7 @@ from runner.env_vars import keep_secret
 from runner.outside.target import tap_address
 from runner.settings import RunSettings
 
-_KEY_ARGUMENT = re.compile(r"(?:key|token|secret)[= ]([^\s{]+)", re.IGNORECASE)
+_KEY_ARGUMENT = re.compile(r"[-_](?:key|apikey|token|secret)[= ]([^\s{]+)", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\{(mcp_config|prompt|base_url|context_window)\}")
 
 

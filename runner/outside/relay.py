@@ -21,7 +21,7 @@ from runner.models.endpoints import connection_failure, is_loopback
 MOST_BODY_BYTES = 64 * 2**20
 _READ_BYTES = 2**20
 _LINGER_SECONDS = 5.0
-_CREDENTIAL_ENDINGS = (b"authorization", b"key", b"token")
+_CREDENTIAL_ENDINGS = (b"authorization", b"api-key", b"subscription-key", b"token")
 _OF_ONE_HOP = {b"host", b"connection", b"keep-alive", b"te", b"upgrade", b"expect", b"proxy-authorization"}
 _OF_THE_FRAMING = {b"transfer-encoding", b"content-length", b"accept-encoding"}
 # An agent that followed a redirect would take its key elsewhere, and spend where we cannot count.
@@ -76,7 +76,7 @@ class Connection:
             try:
                 await self._pass_on(answer, read)
                 answer.abandoned = False
-            except httpx2.HTTPError as error:
+            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
                 answer.failure, answer.abandoned = str(connection_failure(self._target, error)), False
             except _AGENT_LEFT:
                 pass

@@ -68,6 +68,7 @@ class Tap:
         self._decoder, self._observer = RequestDecoder(), Observer(recorder)
         self.follower = Follower(store, handle, recorder, self._observer.explain)
         self.in_flight = 0
+        self._simulated = False
         self.stopped: Ended | None = None
         """Why the run must end."""
         self.trouble: ModelError | None = None
@@ -91,6 +92,8 @@ class Tap:
             self.stopped = Ended("error", str(error))
         finally:
             self.in_flight -= 1
+            if self._simulated and not (self.in_flight or self._state.started.scripted):
+                self._emit(replace(self._state.started, scripted=True))
         return await connection.refuse(403, f"maze-runner has ended the run. {self.stopped.detail}")
 
     async def _pass_on(self, connection: Connection, path: str) -> None:
@@ -105,6 +108,7 @@ class Tap:
                 await connection.forward(exchange.answer, exchange.read)
             finally:
                 self._record(exchange, self._decode(path, connection.body))
+                self._simulated |= SIMULATOR_HEADER in exchange.answer.headers
 
     def _size_up(self, path: str, body: bytes) -> _Exchange:
         # What else is billed, such as a compaction, counts its tokens as one of the three APIs does.
@@ -133,8 +137,6 @@ class Tap:
         return None
 
     def _record(self, exchange: _Exchange, asked: DecodedRequest | None) -> None:
-        if SIMULATOR_HEADER in exchange.answer.headers and not self._state.started.scripted:
-            self._emit(replace(self._state.started, scripted=True))
         request = asked.request if asked else Request((), 0)
         try:
             reply = with_usage(exchange.reply(), request)
@@ -154,18 +156,21 @@ class Tap:
         return self._observer.read(asked, reply, cost)
 
     def _record_failure(self, exchange: _Exchange, asked: DecodedRequest | None, error: ModelError) -> None:
-        self.trouble, billed = error, exchange.reader.billed
-        if asked and isinstance(error, ContextOverflow) and not billed and self._observer.may_play(asked.request):
+        billed, overflow = exchange.reader.billed, isinstance(error, ContextOverflow)
+        aside = asked and not self._observer.may_play(asked.request)
+        if overflow or not aside:
+            self.trouble = error
+        if overflow and not (aside or billed):
             return self._emit(Overflowed(str(error)))
         if asked and billed and not billed.prompt:
             billed = replace(billed, input=estimate_prompt(asked.request))
-        answer, most = (
-            exchange.answer,
-            {"prompt_tokens": exchange.most_prompt_tokens, "max_tokens": exchange.max_tokens},
+        failed = charge_for_failure(
+            self._budget,
+            exchange.price,
+            str(error),
+            billed,
+            prompt_tokens=exchange.most_prompt_tokens,
+            max_tokens=exchange.max_tokens,
+            open_ended=exchange.reader.estimated if exchange.answer.status == 200 else exchange.answer.abandoned,
         )
-        cut_short = (
-            bool(answer.abandoned or answer.failure) if answer.status == 200 else answer.abandoned and not answer.status
-        )
-        return self._emit(
-            charge_for_failure(self._budget, exchange.price, str(error), billed, open_ended=cut_short, **most)
-        )
+        return self._emit(failed)
