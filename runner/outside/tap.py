@@ -19,6 +19,7 @@ from runner.outside.relay import Answer, Connection
 from runner.outside.target import PROVIDERS
 from runner.trace.events import Consulted, Ended, Overflowed, Sent, Undecoded
 from runner.trace.journal import Follower
+from runner.trace.outcomes import ending_by_stall
 from runner.trace.recorder import Recorder
 from runner.wire import ApiName
 from runner.wire.replies import BrokenReply, ReplyReader, reply_reader
@@ -81,9 +82,7 @@ class Tap:
         self.in_flight += 1
         try:
             self.follower.catch_up()
-            if self._state.turns >= self._settings.max_turns:
-                reached = f"The limit of {self._state.turns:,} turns was reached (--max-turns)."
-                self.stopped = self.stopped or Ended("step_limit", reached)
+            self.stopped = self.stopped or self._limit_reached()
             if not self.stopped:
                 return await self._pass_on(connection, path)
         except BudgetSpent as spent:
@@ -95,6 +94,11 @@ class Tap:
             if self._simulated and not (self.in_flight or self._state.started.scripted):
                 self._emit(replace(self._state.started, scripted=True))
         return await connection.refuse(403, f"maze-runner has ended the run. {self.stopped.detail}")
+
+    def _limit_reached(self) -> Ended | None:
+        if self._state.turns >= self._settings.max_turns:
+            return Ended("step_limit", f"The limit of {self._state.turns:,} turns was reached (--max-turns).")
+        return ending_by_stall(self._state, self._settings.max_stall)
 
     async def _pass_on(self, connection: Connection, path: str) -> None:
         exchange = self._size_up(path, connection.body)

@@ -86,8 +86,9 @@ def explore(shape, episode, direct, tapped, process, trace):
         if tokens >= TOKENS * (reported + 1) / REPORTS:
             first, last = (1000 * median(times) for times in zip(*added[-SAMPLES:], strict=True))
             print(
-                f"{tokens:>9,} {turn + 1:>8,} {len(body) / 1e6:>7.2f} {sent / 1e6:>9.1f} {trace.stat().st_size / 1e6:>8.2f} "
-                f"{process.memory_info().rss / 1e6:>9.0f} {first:>13.1f} {last:>12.1f}"
+                f"{tokens:>9,} {turn + 1:>8,} {len(body) / 1e6:>7.2f} {sent / 1e6:>9.1f} "
+                f"{trace.stat().st_size / 1e6:>8.2f} {process.memory_info().rss / 1e6:>9.0f} "
+                f"{first:>13.1f} {last:>12.1f}"
             )
             if (reported := reported + 1) == REPORTS:
                 return
