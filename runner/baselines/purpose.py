@@ -52,4 +52,4 @@ def purpose_of(request: Request) -> Purpose:
 
 def wants_notes(request: Request) -> bool:
     last = request.messages[-1:]
-    return any(message.role == "user" and wording.NOTES_WARNING in message.text for message in last)
+    return any(message.role == "user" and wording.NOTES_ALARM in message.text for message in last)
