@@ -1,4 +1,4 @@
-"""The one place that reads text as people save and paste it."""
+"""The one place that reads text files as people save them, and that writes them."""
 
 import os
 import re
@@ -20,9 +20,6 @@ _GARBLED = {
     "utf_16_be": r"\A[^\0-\x7f]*+\Z",
 }
 """Almost any bytes decode in these. Text in another code page shows as words of accents alone, or has no ASCII."""
-_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
-_INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
-_HEADING = re.compile(r"\s*#+ [^\W\d]{2}[^#]*")
 
 
 def read_text(path: Path | str, limit: int = MAX_FILE_BYTES) -> str:
@@ -49,54 +46,7 @@ def decode_text(data: bytes, name: str) -> str:
     best = min(texts, key=lambda text: _ENCODINGS[text.encoding], default=None)
     if best is None or (best.encoding in _GARBLED and re.search(_GARBLED[best.encoding], str(best))):
         raise MazeError(f"{name} is not a text file in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return _unify_line_ends(str(best).lstrip("\ufeff"))
-
-
-def _unify_line_ends(text: str) -> str:
-    return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
-
-
-def grid_rows(text: str, symbols: str) -> list[tuple[int, str]]:
-    """The rows of the grid in `text`, each with its line number, less titles, fences, indent and trailing spaces.
-
-    `symbols` are the grid's characters other than space. A row with a stray character is kept, for the caller to name.
-    """
-    text = _INVISIBLE.sub("", _ODD_SPACES.sub(" ", _unify_line_ends(text)))
-    lines = [(number, _tidied(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    without_symbols = str.maketrans("", "", symbols + " \t")
-
-    def is_row(line: str) -> bool:
-        if _HEADING.fullmatch(line):
-            return False
-        strays = len(line.translate(without_symbols))
-        return strays == 0 or (line.count("#") >= 2 and strays * 4 <= len(line.replace(" ", "")))
-
-    found = [index for index, (_, line) in enumerate(lines) if is_row(line)]
-    if not found:
-        return []
-    return _dedented(lines[found[0] : found[-1] + 1])
-
-
-def _tidied(line: str) -> str:
-    """A tab inside a row stays: nothing tells how many cells it stands for."""
-    content = line.lstrip()
-    return line.removesuffix(content).expandtabs(4) + content.rstrip()
-
-
-def _dedented(rows: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    indents = [len(line) - len(line.lstrip()) for _, line in rows]
-    # Pasting or stripping an indented grid loses the indent of its first row alone.
-    if indents[0] == 0 and len(set(indents[1:])) == 1 and len({len(line.lstrip()) for _, line in rows}) == 1:
-        return [(number, line.lstrip()) for number, line in rows]
-    indent = min(indents)
-    return [(number, line[indent:]) for number, line in rows]
-
-
-def without_spacing(rows: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Where every second character is blank, the cells between them."""
-    if any(row[1::2].strip() for _, row in rows):
-        return rows
-    return [(number, row[::2]) for number, row in rows]
+    return re.sub(r"\r++\n|\r", "\n", str(best).lstrip("\ufeff"))
 
 
 def write_atomically(path: Path, content: str | bytes | Iterable[str], *, mode: int | None = None) -> None:

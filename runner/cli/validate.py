@@ -7,13 +7,15 @@ import typer
 
 from maze_mcp.errors import MazeError
 from maze_mcp.games import game_of, level_type, read_level
-from maze_mcp.games.ice.levelfile import is_level_file
+from maze_mcp.games.drawings.rows import grid_rows
+from maze_mcp.games.ice.levelfile import is_level_file, read_records
 from maze_mcp.games.ice.pack import validate_levels
-from maze_mcp.textfiles import grid_rows, read_text
+from maze_mcp.textfiles import read_text
 from runner.cli import options
 from runner.cli.levels import game_flags
 from runner.cli.output import EXIT_FAILED, show, show_json
 from runner.datasets import load_dataset
+from runner.datasets.rows import maze_text
 
 Finding = tuple[dict[str, Any], str]
 """The same result for programs and for people."""
@@ -30,28 +32,32 @@ def validate(
     """Check a maze or level file, or judge an answer to it. Exits with status 1 where the result is no."""
     if str(file) == str(answer) == "-":
         raise MazeError("The maze and the answer cannot both come from standard input.")
-    text = read_text(file)
-    told = game_of(text)
-    game = level_type(game or told).game
-    chosen = game_flags(game, {"level_index": level_index, "directional_mode": directional_mode})
-    whole_pack = level_index is None and game == told and is_level_file(text)
-    is_data_set = file.suffix.lower() in (".jsonl", ".csv") and "\n" in text.strip() and not is_level_file(text)
-    if is_data_set:
-        if answer is not None:
-            raise MazeError(f"{file} is a data set, and an answer is for one maze. Put that maze in a file of its own.")
+    text = maze_text(file)
+    if text is not None:
+        flags = {"level_index": level_index, "directional_mode": directional_mode}
+        result, message = _check_file(file, text, game, flags, answer)
+    elif answer is None:
         result, message = _check_data_set(file)
-    elif answer is not None:
-        if whole_pack and len(_check_levels(text)[0]["levels"]) > 1:
-            raise MazeError(f"{file} holds several levels. Say with --level-index which one the answer is for.")
-        result, message = _judge(text, game, chosen, read_text(answer))
     else:
-        result, message = _check_levels(text) if whole_pack else _check_maze(text, game, chosen)
+        raise MazeError(f"{file} is a data set, and an answer is for one maze. Put that maze in a file of its own.")
     if as_json:
         show_json(result)
     else:
         show(message)
     if not result["valid"]:
         raise typer.Exit(EXIT_FAILED)
+
+
+def _check_file(file: Path, text: str, game: str | None, flags: dict[str, Any], answer: Path | None) -> Finding:
+    told = game_of(text)
+    game = level_type(game or told).game
+    chosen = game_flags(game, flags)
+    whole_pack = flags["level_index"] is None and game == told and is_level_file(text)
+    if answer is None:
+        return _check_levels(text) if whole_pack else _check_maze(text, game, chosen)
+    if whole_pack and len(read_records(text)) > 1:
+        raise MazeError(f"{file} holds several levels. Say with --level-index which one the answer is for.")
+    return _judge(text, game, chosen, read_text(answer))
 
 
 def _check_maze(text: str, game: str, chosen: dict[str, Any]) -> Finding:

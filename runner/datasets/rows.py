@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from maze_mcp.errors import MazeError, missing_extra
-from maze_mcp.textfiles import read_text
+from maze_mcp.textfiles import MAX_FILE_BYTES, read_text
 
 MAX_BYTES = 2**30
 
@@ -19,6 +19,8 @@ Row = dict[str, Any]
 Rows = Iterator[tuple[str, Row]]
 
 _DELIMITERS = ",;\t|"
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
+_PROMPT_COLUMN = re.compile(r"(?:^|[,;\t|{])[ \"]*+prompt[ \"]*+(?:$|[,;\t|]|(?<=\"):)", re.IGNORECASE | re.MULTILINE)
 _LINES_ABOVE_HEADER = 30
 _JSON_START = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*+(?P<first>\{|\[(?=\s*+[{\]]))")
 
@@ -27,11 +29,23 @@ def file_rows(path: Path) -> Rows:
     """The content tells the format, whatever the file is called."""
     if _starts_with(path, b"PAR1"):
         return _parquet_rows(path)
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+    if path.suffix.lower() in _WORKBOOKS:
         raise MazeError(f"{path} is a workbook. Save its sheet as CSV.")
     text = read_text(path, MAX_BYTES)
     start = _JSON_START.match(text)
     return _json_rows(text, start.start("first"), path) if start else _csv_rows(text, path)
+
+
+def maze_text(path: Path) -> str | None:
+    """The text of a maze or level file. None for a data set, which may be far larger."""
+    if path.suffix.lower() in (".parquet", *_WORKBOOKS):
+        return None
+    if path.suffix.lower() not in (".jsonl", ".json", ".csv", ".tsv"):
+        return read_text(path)
+    text = read_text(path, MAX_BYTES)
+    # Without the column, several token mazes are still a set, and not one maze with examples before it.
+    is_set = _PROMPT_COLUMN.search(text, 0, MAX_FILE_BYTES) or text.count("<|origin|>") > 1
+    return None if is_set and (path.suffix.lower() != ".jsonl" or "\n" in text.strip()) else text
 
 
 def hub_rows(name: str) -> Rows:
@@ -122,7 +136,7 @@ def _find_header(text: str, path: Path) -> tuple[int, str]:
                 return skipped, delimiter
     first = text.strip().partition("\n")[0][:80]
     found = f"It begins with {first!r}" if first else "It is empty"
-    raise MazeError(f"{path} has no Prompt column. {found}; a data set needs the columns Prompt and Level.")
+    raise MazeError(f"{path} has no Prompt column. {found}; a data set needs one, and one maze goes with --maze.")
 
 
 def _numbered(records: Iterable[dict[str, Any]]) -> Rows:

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable
 
 from maze_mcp.errors import MazeError
-from maze_mcp.grid import OPEN, WALL, Cell, Grid, cells_of
-from maze_mcp.textfiles import grid_rows
+from maze_mcp.games.drawings import is_marked, openings, read_grid
+from maze_mcp.games.drawings.forms import find_drawing
+from maze_mcp.grid import OPEN, WALL, Cell, Grid
 
 MAX_ROOMS = 1000
 
-_MAX_SIDE = 2 * MAX_ROOMS + 1
-_STRAY = re.compile(r"[^ #.]")
 _START_LINE, _FINISH_LINE = (
     re.compile(rf"^[^\S\n]*+{label}(?: at row .*+)?[^\S\n]*+$", re.MULTILINE | re.IGNORECASE)
     for label in ("START", "FINISH")
@@ -40,43 +39,30 @@ def labelled_text(grid: Grid) -> str:
 
 
 def looks_like_ascii_maze(text: str) -> bool:
-    rows = [row for _, row in _rows(text)]
-    marks = set("".join(rows)) - set("# .")
-    return bool(rows) and (not marks or (bool(_FINISH_LINE.search(text)) and not marks & set("SEse")))
+    """Walls of `#`, and no letter among them."""
+    try:
+        drawing = find_drawing(_last_maze(text))
+    except MazeError:
+        return False
+    marks = set("".join(row for _, row in drawing.rows)) - set("#. X*")
+    labelled = bool(_FINISH_LINE.search(text))
+    return drawing.form == "blocks" and bool(drawing.rows) and not is_marked(drawing) and (labelled or not marks)
 
 
 def grid_from_text(text: str) -> Grid:
-    """The first opening in reading order is the entry. A marked path is ignored."""
-    rows = _rows(text)
-    if not rows:
-        raise MazeError("There is no maze in this text. Draw walls as #, and leave two openings in the border.")
-    for line, row in rows:
-        if stray := _STRAY.search(row):
-            raise MazeError(
-                f"Line {line} of the maze has {stray.group()!r} in column {stray.start()}. "
-                "Use # for a wall and a space for an open cell."
-            )
-    width, height = max(len(row) for _, row in rows), len(rows)
-    if not (3 <= width <= _MAX_SIDE and 3 <= height <= _MAX_SIDE):
-        raise MazeError(f"The maze is {width:,} x {height:,} characters, and each side must be 3 to {_MAX_SIDE:,}.")
-    cells = cells_of("".join(row.ljust(width) for _, row in rows))
-    return Grid(width, height, cells, *_openings(cells, width, height))
-
-
-def _rows(text: str) -> list[tuple[int, str]]:
-    """The last labelled maze, so that a prompt's example and a printed solution are left out."""
-    end = max((label.start() for label in _FINISH_LINE.finditer(text)), default=len(text))
-    start = max((label.start() for label in _START_LINE.finditer(text, 0, end)), default=0)
-    return grid_rows("\n" * text.count("\n", 0, start) + text[start:end], "#.")
-
-
-def _openings(cells: bytes, width: int, height: int) -> tuple[Cell, Cell]:
-    border = ((x, y) for y in range(height) for x in (range(width) if y in (0, height - 1) else (0, width - 1)))
-    found = [(x, y) for x, y in border if cells[y * width + x] == OPEN]
-    if len(found) != 2:
-        places = "".join(f"; one at {place(cell)}" for cell in found[:4])
+    grid = read_grid(_last_maze(text), 3, 2 * MAX_ROOMS + 1)
+    if set(found := openings(grid)) != {grid.entry, grid.exit}:
         raise MazeError(
-            f"An ascii maze needs two openings in its border, and this one has {len(found)}{places}. "
-            "For the explore game, mark the entry with S and the exit with E."
+            f"An ascii maze begins and ends at the two openings in its border, and this one has {len(found)} and "
+            "other ends. Play it as an explore maze."
         )
-    return found[0], found[1]
+    return grid
+
+
+def _last_maze(text: str) -> str:
+    """The last one between START and FINISH, so that a prompt's example and a printed solution are left out."""
+    finish = max((label.span() for label in _FINISH_LINE.finditer(text)), default=(0, 0))
+    start = max((label.start() for label in _START_LINE.finditer(text, 0, finish[0])), default=None)
+    if start is None or "#" not in text[start : finish[0]]:
+        return text
+    return "\n" * text.count("\n", 0, start) + text[start : finish[1]]

@@ -4,6 +4,7 @@ import json
 import re
 import reprlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from maze_mcp.params import Param
 
 MAX_STEPS = Param("max_steps", "integer", "The step limit; the level's own if left out.", bounds=(1, 1_000_000))
 _DIAMETER = Param("diameter", "integer", "The moves of a shortest solution.", bounds=(1, 1_000_000))
+_NUMERIC_FIELDS = ("width", "height", "players", "diameter", "max_steps", "start", "end")
 
 Record = dict[str, Any]
 
@@ -31,10 +33,22 @@ def read_records(text: str, name: str = "The level file") -> list[Any]:
     except (ValueError, RecursionError):
         raise MazeError(f"{name} holds a number or a nesting too large to read.") from None
     if isinstance(records, dict) and "annotated_board" in records:
-        return [records]
+        records = [records]
     if not isinstance(records, list) or not records:
         raise MazeError(f'{name} must be a JSON list of one or more levels, each with an "annotated_board".')
-    return records
+    return [_with_numbers(record) if isinstance(record, dict) else record for record in records]
+
+
+def _with_numbers(record: Record) -> Record:
+    """A spreadsheet or a form may have written them as text."""
+    return {name: _as_numbers(value) if name in _NUMERIC_FIELDS else value for name, value in record.items()}
+
+
+def _as_numbers(value: Any, depth: int = 2) -> Any:
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value.strip().lstrip("+") or "null")
+    return [_as_numbers(item, depth - 1) for item in value] if depth and isinstance(value, list) else value
 
 
 def level_record(board: Board) -> Record:
@@ -81,7 +95,7 @@ def stated_diameter(record: Record) -> int | None:
 def field_faults(record: Record, board: Board) -> Iterator[str]:
     """Where the fields that are present disagree with the board, as far as that shows without a search."""
     for name, actual in (("width", board.width), ("height", board.height), ("players", len(board.start))):
-        if record.get(name) not in (None, actual, str(actual)):
+        if record.get(name) not in (None, actual):
             yield f"{name} is {reprlib.repr(record[name])}, but the board has {actual}."
     for name, cells in (("start", board.start), ("end", sorted(board.exits))):
         stated, positions = record.get(name), board.positions(cells)
@@ -152,7 +166,7 @@ def check_record(index: int, record: Any) -> LevelReport:
 
 def _length_faults(record: Record, optimum: int) -> Iterator[str]:
     diameter, path, limit = record.get("diameter"), record.get("path"), record.get("max_steps")
-    if diameter not in (None, optimum, str(optimum)):
+    if diameter not in (None, optimum):
         yield f"diameter is {reprlib.repr(diameter)}, but a shortest solution has {optimum} moves."
     if isinstance(path, str) and len(path) > optimum:
         yield f"path has {len(path)} moves, but a shortest solution has {optimum}."

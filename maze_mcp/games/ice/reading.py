@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from maze_mcp.errors import MazeError
+from maze_mcp.games.drawings.rows import grid_rows, without_spacing
 from maze_mcp.games.ice.board import MAX_PIECES, MAX_SIDE, Board
-from maze_mcp.textfiles import grid_rows, without_spacing
 
 SYMBOLS = "#.eab"
 LEGEND = "# wall, . ice, e exit, a piece, b piece on an exit"

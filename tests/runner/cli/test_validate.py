@@ -71,3 +71,22 @@ def test_every_row_of_a_data_set_is_checked_and_not_just_the_last(cli):
     Path("set.jsonl").write_text("\n".join([first.replace("target", "blank"), *others]), encoding="utf-8")
     broken = cli("validate", "set.jsonl", "--json")
     assert (broken.status, broken.json["valid"]) == (1, False) and "target" in broken.json["message"]
+
+
+def test_a_data_set_may_be_larger_than_a_maze_file(cli):
+    row = {"Prompt": make_level("tokens", seed=1).as_text(), "note": "x" * 2**23}
+    Path("set.jsonl").write_text(f"{json.dumps(row)}\n" * 3, encoding="utf-8")
+    assert "All 3 mazes" in cli("validate", "set.jsonl").out
+
+
+def test_a_csv_is_a_data_set_or_a_maze_by_what_it_holds(cli):
+    Path("set.csv").write_text("Prompt,Level\n", encoding="utf-8")
+    Path("maze.csv").write_text("1,1,1,1,1\n0,0,0,0,1\n1,1,1,0,1\n1,0,0,0,0\n1,1,1,1,1\n", encoding="utf-8")
+    assert cli("validate", "set.csv", "--json").json == {"valid": False, "message": "set.csv has no rows."}
+    assert cli("validate", "maze.csv", "--json").json["optimal_length"] == 6
+
+
+@pytest.mark.parametrize(("end", "valid"), [([["0", "2"]], True), ("[[0, 2]]", True), ([["0", "1"]], False)])
+def test_a_level_s_numbers_may_be_text(cli, end, valid):
+    level = {"annotated_board": BOARD, "width": " 3", "diameter": "1.0", "start": [["0", "0"]], "end": end}
+    assert cli("validate", saved(json.dumps([level])), "--json").json["valid"] == valid
