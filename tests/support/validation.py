@@ -3,7 +3,7 @@
 import json
 
 from runner.messages import ProviderBlock, Request
-from runner.models.claude.requests import API, RequestEncoder, betas_for
+from runner.models.claude.requests import RequestEncoder, betas_for
 from runner.simulator.messages import shapes
 from runner.simulator.messages.edits import read_edits
 from runner.simulator.messages.reading import read_turn
@@ -11,6 +11,7 @@ from runner.simulator.messages.rules import check_settings, read_prompt
 from runner.simulator.refusals import Refused, parse
 from runner.simulator.signatures import sign
 from runner.simulator.transcript import Reader
+from runner.wire.replies.messages import API
 
 __all__ = ["Refused", "signed_thinking", "validate_request"]
 

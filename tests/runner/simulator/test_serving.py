@@ -130,6 +130,17 @@ def test_a_busy_port_is_one_line(cli):
     assert finished.status == 2 and "Cannot listen on port" in finished.err
 
 
+def test_the_commands_flags_reach_the_simulator(cli, monkeypatch):
+    def note(player, options, port):
+        seen.append((options.thinking, list(options.faults)))
+        raise MazeError("Enough.")
+
+    seen = []
+    monkeypatch.setattr("runner.cli.simulate.serve", note)
+    cli("simulate"), cli("simulate", "--thinking", "--fault", "429@2", "--fault", "empty/3")
+    assert seen == [(None, []), (True, ["429@2", "empty/3"])]
+
+
 def test_the_command_serves_until_interrupted(cli, capfd, monkeypatch):
     def use_it(seconds):
         client = anthropic.Anthropic(base_url=capfd.readouterr().out.strip(), api_key="dummy", max_retries=0)
