@@ -32,6 +32,7 @@ from runner.trace.folder import RunFolder, new_run_path
 from runner.trace.result import result_of
 
 T = TypeVar("T")
+_SWEPT = ("trigger", "keep", "summary_prompt")
 
 
 def solve(
@@ -76,8 +77,10 @@ def benchmark(
 ) -> dict[str, Any]:
     """Plays many episodes, writes the reports, and gives what `bench --json` prints. The same `out` again resumes.
 
-    `options` are as for `solve`. Only models given by name are cached: your own may change between calls.
+    `options` are as for `solve`, and a list for `trigger`, `keep` or `summary_prompt` compares its values. Only models
+    given by name are cached: your own may change between calls.
     """
+    swept = {name: options.pop(name) for name in _SWEPT if isinstance(options.get(name), list | tuple)}
     settings, game_options = _split(options)
     given = [models] if isinstance(models, Model | str) or not isinstance(models, Sequence) else models
     if not given:
@@ -93,7 +96,7 @@ def benchmark(
     mazes = {"maze_sizes": maze_sizes, "mazes_per_size": mazes_per_size, "seed": seed, "levels": levels, "load": load}
     selection = checked(MazeSelection, game=game, dataset=dataset and str(dataset), options=game_options, **mazes)
     names = [_strategy_name(strategy) for strategy in ([strategies] if isinstance(strategies, str) else strategies)]
-    compared = {"strategy": names, "context_window": context_windows}
+    compared = {"strategy": names, "context_window": context_windows, **swept}
     values = [[read_settings(RunSettings, {name: value}) for value in listed] for name, listed in compared.items()]
     plan = make_plan(selection, settings, players, values, repeats)
     folder = BenchFolder(Path(out) if out else new_run_path())
@@ -116,6 +119,8 @@ class _Warner(Watcher):
 def _split(options: dict[str, Any]) -> tuple[RunSettings, dict[str, Any]]:
     """The run's settings, checked, and the game's arguments."""
     own = {name: value for name, value in options.items() if name in settings_of(RunSettings) or name == "system"}
+    if own.get("agent"):
+        raise MazeError("An outside agent is played by the commands, and by runner.audit.")
     return checked(RunSettings, **own), {name: value for name, value in options.items() if name not in own}
 
 

@@ -53,6 +53,12 @@ def _read_system_prompt(path: Path) -> dict[str, Any]:
     return {"system": read_text(path).strip()}
 
 
+def _read_summary_prompt(path: Path) -> dict[str, Any]:
+    if not (text := read_text(path).strip()):
+        raise MazeError(f"The --summary-prompt file {path} is empty.")
+    return {"summary_prompt": text, "summary_prompt_name": Path(path).stem}
+
+
 @dataclass(frozen=True)
 class RunSettings:
     """All that shapes a run. It opens every trace, so it never holds a key."""
@@ -79,7 +85,9 @@ class RunSettings:
     temperature: Annotated[float | None, Flag("Where the provider has one.", 0)] = None
     prompt_cache: Annotated[bool, Flag("Use the provider's prompt cache.")] = True
     thinking: Annotated[bool, Flag("Have Claude think before it acts.")] = False
-    request_timeout: Annotated[float, Flag("Seconds that one request may take.", 0.001)] = DEFAULT_REQUEST_TIMEOUT
+    request_timeout: Annotated[float, Flag("Seconds for which a request may stay silent.", 0.001)] = (
+        DEFAULT_REQUEST_TIMEOUT
+    )
     system: Annotated[
         str | None,
         Flag("Use this file's text as the system prompt.", name="prompt_file", takes=Path, read=_read_system_prompt),
@@ -90,12 +98,26 @@ class RunSettings:
     server: Annotated[str | None, Flag("Play on a running `maze-mcp --http`.", metavar="URL")] = None
     agent: Annotated[str | None, Flag("Have an outside agent play: 'CMD {mcp_config} {prompt}'.", metavar="CMD")] = None
     agent_timeout: Annotated[float, Flag("Seconds that an outside agent may take.", 0.001)] = DEFAULT_AGENT_TIMEOUT
-    tap: str | None = None
-    effort: str | None = None
-    api: Literal["chat", "responses"] | None = None
-    max_stall: int | None = None
-    summary_prompt: str | None = None
+    tap: Annotated[
+        str | None,
+        Flag("Record the agent's requests to anthropic, openai, openrouter, a URL or simulator.", metavar="TARGET"),
+    ] = None
+    effort: Annotated[str | None, Flag("The provider's reasoning effort, such as low or high.", metavar="LEVEL")] = None
+    api: Annotated[
+        Literal["chat", "responses"] | None, Flag("openai: responses at OpenAI's own address, and chat at any other.")
+    ] = None
+    max_stall: Annotated[
+        int | None,
+        Flag(
+            "explore: stop after so many calls with nothing new; 0 never. By default twice the facts seen, or 200.", 0
+        ),
+    ] = None
+    summary_prompt: Annotated[
+        str | None,
+        Flag("The words that ask for a summary or notes.", metavar="FILE", takes=Path, read=_read_summary_prompt),
+    ] = None
     summary_prompt_name: str | None = None
+    """Its file's, for reports."""
 
     def for_storing(self) -> "RunSettings":
         """Without what a URL may hold of a key."""

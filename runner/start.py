@@ -16,7 +16,7 @@ from runner.agent.run import Run
 from runner.models import default_model_name, open_model
 from runner.models.base import Model
 from runner.models.pricing import dollars, find_price
-from runner.outside import check_command, run_outside_agent
+from runner.outside import check_agent, run_outside_agent
 from runner.settings import ExecutionOptions, RunSettings
 from runner.trace.events import Event
 from runner.trace.folder import RunFolder
@@ -57,6 +57,8 @@ class Quote:
     name_in_replies: str = ""
     wary: bool = False
     """Whether a model on this machine counts as paid though it has no price: it may be a gateway."""
+    has_agent: bool = False
+    """Whether an outside agent plays, with a model of its own choice."""
 
     @property
     def paid(self) -> list[Model]:
@@ -92,7 +94,8 @@ class CheckedRun:
 
     def quote(self, *, wary: bool = False) -> Quote:
         name_in_replies = self.so_far.name_in_replies if self.so_far else ""
-        return Quote(self.settings, [self.model] if self.model else [], self._outlook, name_in_replies, wary)
+        models = [self.model] if self.model else []
+        return Quote(self.settings, models, self._outlook, name_in_replies, wary, has_agent=not models)
 
     def _outlook(self, paid: list[Model]) -> str:
         (model,), state = paid, self.so_far
@@ -120,6 +123,11 @@ class CheckedRun:
             await close_models([self.model] if close else [])
 
 
+def refuse_idle_tap(settings: RunSettings) -> None:
+    if settings.tap is not None:
+        raise MazeError("--tap records an outside agent, so it needs --agent. Our own loop is always recorded.")
+
+
 def check_run(
     settings: RunSettings,
     level: Level,
@@ -137,8 +145,9 @@ def check_run(
             raise MazeError(
                 "An outside agent brings its own model and loop: leave out --model, --server and --strategy."
             )
-        check_command(settings.agent)
+        check_agent(settings)
         return CheckedRun(settings, level, None)
+    refuse_idle_tap(settings)
     chosen = [model] if model is not None else [settings.model] if settings.model else []
     (opened,) = open_models(chosen, settings, execution).values()
     return CheckedRun(Run(settings, opened, level=level).settings, level, opened, so_far)

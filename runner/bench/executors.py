@@ -1,6 +1,6 @@
 """Plays episodes in this process: the whole of a local benchmark, or one worker's share on a cluster."""
 
-import shutil
+import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Protocol
@@ -8,6 +8,7 @@ from typing import Protocol
 from runner.agent.mcp_client import MazeClient, connect
 from runner.agent.run import Run
 from runner.bench.asking import SharedLimits
+from runner.bench.folder import EARLIER
 from runner.bench.plan import Job
 from runner.messages import Reply, Request
 from runner.models.base import AccessDenied, Model, ModelError
@@ -48,9 +49,10 @@ class OutsideAgents:
         self, job: Job, past: Sequence[Event], folder: RunFolder, listeners: Sequence[Listener], shared: SharedLimits
     ) -> None:
 
-        # Its conversation was its own, so there is nothing to go on from.
-        shutil.rmtree(folder.path, ignore_errors=True)
-        await run_outside_agent(job.settings, RunFolder.create(folder.path), listeners)
+        if folder.path.exists():
+            # Its conversation was its own, so it starts afresh. What it has paid for stays on record.
+            folder.path.rename(folder.path.with_name(f"{folder.path.name}{EARLIER}{secrets.token_hex(3)}"))
+        await run_outside_agent(job.settings, RunFolder.create(folder.path), listeners, budget=shared.budget)
 
 
 class _Refused(Model):

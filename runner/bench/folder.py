@@ -18,7 +18,10 @@ from runner.trace.folder import TRACE, RunFolder
 from runner.trace.lock import locked
 
 PLAN, EPISODES = "bench.json", "episodes"
-RESULTS_JSON, RESULTS_CSV, HEAT_MAP, PAGE = "results.json", "results.csv", "heatmap.png", "report.html"
+RESULTS_JSON, RESULTS_CSV, CALLS_CSV = "results.json", "results.csv", "calls.csv"
+HEAT_MAP, PAGE = "heatmap.png", "report.html"
+EARLIER = ".earlier-"
+"""In the name of an outside agent's episode that was cut short and played again."""
 _LARGEST_PLAN = 2**30
 
 
@@ -65,8 +68,8 @@ class BenchFolder:
 
 
 def _encode(plan: Plan) -> str:
-    fields = asdict(replace(plan, settings=plan.settings.for_storing()))
-    return redact(json.dumps({"format": plan.format} | fields, indent=1)) + "\n"
+    fields = asdict(replace(plan, settings=plan.settings.for_storing(), format=PLAN_FORMAT))
+    return redact(json.dumps({"format": PLAN_FORMAT} | fields, indent=1)) + "\n"
 
 
 def _decode(text: str, path: Path) -> Plan:

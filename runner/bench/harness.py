@@ -73,7 +73,12 @@ class Harness:
         left = self.jobs_left()
         playing = {job.arm.model for job in left}
         models = [model for name, model in self.models.items() if name in playing or model.scripted]
-        return Quote(self.plan.settings, models, partial(describe_outlook, left))
+        return Quote(
+            self.plan.settings,
+            models,
+            partial(describe_outlook, left),
+            has_agent=any(job.settings.agent for job in left),
+        )
 
     def report(self) -> Report:
         return Report(of_one_benchmark(self.scores), self.plan.notes)
@@ -99,7 +104,7 @@ class Harness:
         return cache
 
     def _executor(self, watcher: Watcher) -> AbstractAsyncContextManager[Executor]:
-        if self.plan.settings.agent:
+        if not self.models:
             return nullcontext(OutsideAgents())
         if self.execution.ray:
             return open_cluster(self.execution, list(self.models), self.plan.settings, watcher.warn)
@@ -127,7 +132,11 @@ class Harness:
     def _episodes_at_once(self) -> int:
         """Where one throttle bounds all requests, one-answer episodes queue at it, so that no place stands idle."""
         one_answer = all(level_type(case.level["game"]).play_tool is None for case in self.plan.cases)
-        queues = one_answer and len(self.models) == len(self._throttles) == 1 and not self.execution.ray
+        queues = (
+            one_answer
+            and len(self.models) == len(self._throttles) == 1
+            and not (self.execution.ray or self.plan.agents)
+        )
         return self.execution.concurrency * (2 if queues else 1)
 
     async def _play_one(self, index: int, executor: Executor, cache: ReplyCache | None, watcher: Watcher) -> None:
@@ -142,6 +151,7 @@ class Harness:
             watcher.event(job, event)
 
         try:
+            executor = OutsideAgents() if job.settings.agent else executor
             await executor.play(job, folder.past_events(), folder, (listen,), shared)
         finally:
             if states:

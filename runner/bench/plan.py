@@ -4,13 +4,13 @@ import hashlib
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from runner.settings import DEFAULT_CONCURRENCY, RunSettings, flag_name
 
-PLAN_FORMAT = 1
+PLAN_FORMAT = 2
 FREE_SETTINGS = ("max_cost", "request_timeout", "server", "agent_timeout")
 """They shape no verdict, so a benchmark may go on with others."""
 
@@ -27,15 +27,24 @@ class Case:
 
 @dataclass(frozen=True)
 class Arm:
+    """One player: the settings in which it differs from the plan's. None leaves a setting as the plan has it."""
+
     model: str
     strategy: str = "none"
     context_window: int | None = None
+    agent: str | None = None
+    trigger: float | None = None
+    keep: float | None = None
+    summary_prompt: str | None = None
+    summary_prompt_name: str | None = None
 
     @cached_property
     def slug(self) -> str:
         """A file name that is safe everywhere, and differs between arms even where letter case does not count."""
-        words = f"{self.model} {self.strategy} {self.context_window or ''}"
-        return f"{file_name(words)}-{hashlib.sha256(words.encode()).hexdigest()[:6]}"
+        swept = (f" {name} {value}" for name in ("trigger", "keep") if (value := getattr(self, name)) is not None)
+        words = f"{self.model} {self.strategy} {self.context_window or ''}{''.join(swept)}"
+        digest = hashlib.sha256((words + (self.summary_prompt or "")).encode()).hexdigest()
+        return f"{file_name(words + ' ' + (self.summary_prompt_name or ''))}-{digest[:6]}"
 
 
 @dataclass(frozen=True)
@@ -70,20 +79,24 @@ class Plan:
     def jobs(self) -> list[Job]:
         """Maze by maze, so that a benchmark that stops early leaves its arms level."""
         jobs, copies = [], Counter[str]()
+        players = {arm: self.settings_of(arm) for arm in self.arms}
         for number, case in enumerate(self.cases, 1):
             maze = json.dumps(case.level, sort_keys=True)
             for repeat in range(self.repeats):
                 name = f"{number:04}-{repeat + 1}" if repeat else f"{number:04}"
-                jobs += [
-                    Job(arm, name, self._settings(arm, case), case.group, copies[maze], repeat) for arm in self.arms
-                ]
+                for arm, settings in players.items():
+                    jobs.append(Job(arm, name, replace(settings, level=case.level), case.group, copies[maze], repeat))
             copies[maze] += 1
         return jobs
 
-    def _settings(self, arm: Arm, case: Case) -> RunSettings:
-        return replace(
-            self.settings, level=case.level, model=arm.model, strategy=arm.strategy, context_window=arm.context_window
-        )
+    def settings_of(self, arm: Arm) -> RunSettings:
+        own = replace(self.settings, **{name: value for name, value in asdict(arm).items() if value is not None})
+        return own if own.agent else replace(own, tap=None)
+
+    @property
+    def agents(self) -> list[str]:
+        """The commands that it runs."""
+        return list(dict.fromkeys(filter(None, (self.settings_of(arm).agent for arm in self.arms))))
 
 
 def file_name(text: str) -> str:
@@ -100,10 +113,13 @@ def differences(old: Plan, new: Plan) -> list[str]:
 
 
 def _terms(plan: Plan) -> dict[str, Any]:
-    terms = {name: value for name, value in vars(plan.settings).items() if name not in FREE_SETTINGS}
-    for name in ("model", "strategy", "context_window"):
-        terms[name] = ", ".join(sorted({str(getattr(arm, name)) for arm in plan.arms if getattr(arm, name)})) or None
-    return terms | {"repeats": plan.repeats}
+    players = [vars(plan.settings_of(arm)) for arm in plan.arms]
+    terms: dict[str, Any] = {}
+    for name in (name for name in players[0] if name not in (*FREE_SETTINGS, "level", "summary_prompt_name")):
+        values = sorted({player[name] for player in players} - {None})
+        terms[name] = values[0] if len(values) == 1 else ", ".join(map(str, values)) or None
+    agents = sorted(f"{player['model']}: {player['agent']}" for player in players if player["agent"])
+    return terms | {"agent": ", ".join(agents) or None, "repeats": plan.repeats}
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

@@ -14,12 +14,19 @@ from runner.agent.overflow import choose_window
 from runner.agent.run import Run
 from runner.bench.cases import pick_cases
 from runner.bench.plan import Arm, Job, Plan
+from runner.bench.scores import maze_key
 from runner.models.base import Model
 from runner.models.pricing import dollars
-from runner.outside import check_command
+from runner.outside import check_agent, check_command
 from runner.settings import DEFAULT_WINDOW, MazeSelection, RunSettings
+from runner.start import refuse_idle_tap
 
 FORECAST_BASIS = "if no call is wasted, and nothing comes from the reply cache"
+MOST_REPEATS, MOST_EPISODES = 10_000, 1_000_000
+_PROMPT = ("summary_prompt", "summary_prompt_name")
+_OF_A_STRATEGY = ("trigger", "keep", *_PROMPT)
+_IDLE = {"none": _OF_A_STRATEGY, "window": _PROMPT, "clear": _PROMPT, "server-clear": _PROMPT}
+"""The settings that these strategies do not read."""
 
 
 def make_plan(
@@ -28,26 +35,67 @@ def make_plan(
     models: Mapping[str, Model],
     compared: Iterable[Sequence[dict[str, Any]]] = (),
     repeats: int = 1,
+    agents: Mapping[str, str] | None = None,
 ) -> Plan:
-    """Every model with every combination of `compared`, which holds the values of each setting. Raises MazeError."""
-    if repeats < 1:
-        raise MazeError("--repeats must be 1 or more.")
-    players = [{"model": name} for name in models or [_agent_name(settings)]]
-    combinations = product(players, *filter(None, compared))
-    arms = tuple(dict.fromkeys(Arm(**ChainMap(*combination)) for combination in combinations))
+    """Each model with each combination of `compared`, and each of the named `agents` in each window.
+
+    `compared` has a list for each setting: the fields that each of its values sets. Raises MazeError.
+    """
+    if not 1 <= repeats <= MOST_REPEATS:
+        raise MazeError(f"--repeats must be from 1 to {MOST_REPEATS:,}.")
+    sweeps = []
+    for values in filter(None, compared):
+        if len(values) == 1 and values[0].keys() <= set(_OF_A_STRATEGY):
+            settings = replace(settings, **values[0])
+        else:
+            sweeps.append(values)
+    players = [{"model": name} for name in models] + [
+        {"model": name, "agent": it} for name, it in (agents or {}).items()
+    ]
+    arms = tuple(dict.fromkeys(_arm(dict(ChainMap(*combination))) for combination in product(players, *sweeps)))
+    plan = Plan(settings, arms, (), repeats, selection.given(), {name: it.endpoint for name, it in models.items()})
+    for arm in arms:
+        if arm.agent:
+            check_agent(plan.settings_of(arm))
+    if not agents:
+        refuse_idle_tap(settings)
+    _limit_episodes((selection.mazes_per_size or 1) * repeats * len(arms))
     windows = [arm.context_window for arm in arms if arm.context_window]
     own_windows = (choose_window(None, model) for model in models.values() if selection.load)
     picked = pick_cases(selection, min(windows or own_windows, default=DEFAULT_WINDOW))
-    endpoints = {name: model.endpoint for name, model in models.items()}
-    plan = Plan(settings, arms, tuple(picked.cases), repeats, selection.given(), endpoints, picked.notes)
-    for job in replace(plan, cases=plan.cases[:1], repeats=1).jobs() if models else ():
-        Run(job.settings, models[job.arm.model])  # Checks the strategy against the model.
-    return plan
+    _limit_episodes(len(picked.cases) * repeats * len(arms))
+    for job in replace(plan, cases=tuple(picked.cases[:1]), repeats=1).jobs():
+        if not job.settings.agent:
+            Run(job.settings, models[job.arm.model])  # Checks the strategy against the model.
+    return replace(plan, cases=tuple(picked.cases), notes=picked.notes)
 
 
-def _agent_name(settings: RunSettings) -> str:
+def _arm(fields: dict[str, Any]) -> Arm:
+    """Without what cannot matter to it, so that no player is paid for twice."""
+    if "agent" in fields:
+        return Arm(fields["model"], context_window=fields.get("context_window"), agent=fields["agent"])
+    idle = _IDLE.get(fields.get("strategy", "none"), ())
+    return Arm(**{name: value for name, value in fields.items() if name not in idle})
 
-    return f"agent/{Path(check_command(settings.agent or '')[0]).stem}"
+
+def _limit_episodes(count: int) -> None:
+    if count > MOST_EPISODES:
+        raise MazeError(f"That is {count:,} episodes or more, and a benchmark may have {MOST_EPISODES:,}.")
+
+
+def name_agents(commands: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    """Each command under its name, which by default is that of its program."""
+    if names and len(names) != len(commands):
+        raise MazeError(f"Give one --agent-name for each --agent: there are {len(names)} and {len(commands)}.")
+    if len(set(names)) < len(names) or not all(map(str.strip, names)):
+        raise MazeError("Each --agent-name must be a name of its own.")
+    names = names or [Path(check_command(command)[0]).stem for command in commands]
+    numbered = (f"{name}-{n}" if names.count(name) > 1 else name for n, name in enumerate(names, 1))
+    return {f"agent/{name}": command for name, command in zip(numbered, commands, strict=True)}
+
+
+def distinct_mazes(plan: Plan) -> int:
+    return len({maze_key(make_level(**case.level)) for case in plan.cases})
 
 
 @dataclass
@@ -65,7 +113,7 @@ def outlooks(jobs: Iterable[Job], models: Mapping[str, Model]) -> dict[Arm, Outl
     found: dict[Arm, Outlook] = {}
     for spec, on_one_maze in groupby(jobs, lambda job: job.settings.level):
         level = make_level(**spec)
-        for job in on_one_maze:
+        for job in (job for job in on_one_maze if job.arm.model in models):
             outlook, one = found.setdefault(job.arm, Outlook()), forecast(job.settings, models[job.arm.model], level)
             outlook.episodes += 1
             outlook.turns += one.turns
@@ -78,7 +126,7 @@ def outlooks(jobs: Iterable[Job], models: Mapping[str, Model]) -> dict[Arm, Outl
 
 def describe_outlook(jobs: Sequence[Job], models: list[Model]) -> str:
     by_name = {model.name: model for model in models}
-    found = outlooks([job for job in jobs if job.arm.model in by_name], by_name).values()
+    found = outlooks(jobs, by_name).values()
     costs = [outlook.cost_usd for outlook in found if outlook.cost_usd is not None]
     cost = f", about {dollars(sum(costs))}{'' if len(costs) == len(found) else ' and more'}" if costs else ""
     turns, tokens = sum(outlook.turns for outlook in found), sum(outlook.tokens for outlook in found)

@@ -1,26 +1,24 @@
 """What a report needs of one episode, judged afresh from its events."""
 
-import json
-from collections import Counter
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from maze_mcp.games.base import Level
 from maze_mcp.scene import Scene
-from runner.bench.folder import BenchFolder
+from runner.bench.folder import EARLIER, BenchFolder
 from runner.bench.plan import Job
 from runner.messages import Usage
 from runner.pictures.play_summary import PlaySummary
 from runner.settings import RunSettings
-from runner.trace.events import Cause
 from runner.trace.folder import RunFolder
 from runner.trace.outcomes import ending_by_verdict
 from runner.trace.result import result_of
-from runner.trace.state import RunState
+from runner.trace.state import RunState, Step
 
 NOT_STARTED = "not_started"
-FILL_BANDS = 10
 _BY_VERDICT = ("solved", "exit_found", "wrong_answer", "gave_up")
 _JUDGED = (*_BY_VERDICT, "context_overflow", "step_limit")
 
@@ -29,10 +27,11 @@ _JUDGED = (*_BY_VERDICT, "context_overflow", "step_limit")
 class Score:
     settings: RunSettings
     group: str
-    maze: str
-    """Equal for the episodes that were played on one maze."""
     folder: Path
     repeat: int = 0
+    copy: int = 0
+    maze: bytes = b""
+    """Equal for the episodes that were played on one maze."""
     outcome: str = NOT_STARTED
     scripted: bool = False
     result: dict[str, Any] = field(default_factory=dict)
@@ -44,8 +43,7 @@ class Score:
     replayed: bool = False
     prompt: str = ""
     answer: str = ""
-    calls_by_fill: Counter[tuple[int, Cause]] = field(default_factory=Counter)
-    """Calls by the tenth of the window that was full, and by cause."""
+    steps: Sequence[Step] = ()
     scene: Scene | None = None
     changed: bool = False
     """Whether today's rules overturn the stored outcome."""
@@ -74,7 +72,21 @@ class Score:
 
     @property
     def calls(self) -> int:
-        return int(self.result.get("tool_calls", 0))
+        return len(self.steps)
+
+    @property
+    def window(self) -> int | None:
+        """None where the context was not seen."""
+        window: int | None = self.result.get("context", {}).get("window")
+        return window
+
+    def measure(self, name: str) -> Any:
+        return self.result.get("measures", {}).get(name)
+
+    @property
+    def route_shares(self) -> list[float | None]:
+        """Of each summary or notebook."""
+        return [memory.get("route_share") for memory in self.result.get("analysis", {}).get("memories") or ()]
 
 
 def stored_scores(jobs: Iterable[Job], folder: BenchFolder) -> list[Score]:
@@ -86,25 +98,28 @@ def stored_scores(jobs: Iterable[Job], folder: BenchFolder) -> list[Score]:
 
 
 def score_job(job: Job, folder: RunFolder, state: RunState | None) -> Score:
-    blank = Score(job.settings, job.group, maze_key(job.settings, job.copy), folder.path, job.repeat)
-    return _filled(blank, state) if state else blank
+    blank = Score(job.settings, job.group, folder.path, job.repeat, job.copy)
+    score = _filled(blank, state) if state else blank
+    earlier = folder.path.parent.glob(f"{folder.path.name}{EARLIER}*") if job.settings.tap else ()
+    pasts = filter(None, (RunFolder(path).past_events() for path in earlier))
+    return replace(score, paid=score.paid + sum(RunState.from_events(past).cost or 0.0 for past in pasts))
 
 
 def score_run(folder: RunFolder, state: RunState) -> Score:
-    settings, level = state.started.settings, state.level
-    return _filled(Score(settings, f"{level.width}x{level.height}", maze_key(settings), folder.path), state)
+    return _filled(Score(state.started.settings, f"{state.level.width}x{state.level.height}", folder.path), state)
 
 
-def maze_key(settings: RunSettings, copy: int = 0) -> str:
-    return json.dumps([settings.level, copy], sort_keys=True)
+def maze_key(level: Level) -> bytes:
+    """Small mazes recur under other seeds."""
+    return hashlib.sha256(f"{level.game}\n{level.as_text()}".encode()).digest()
 
 
 def _filled(blank: Score, state: RunState) -> Score:
     changed = _judge_afresh(state)
-    result, window = result_of(state, blank.folder), state.meter.window
-    measured = state.steps if state.turns else ()
+    result = result_of(state, blank.folder)
     return replace(
         blank,
+        maze=maze_key(state.level),
         outcome=result["outcome"],
         scripted=state.started.scripted,
         result=result,
@@ -114,7 +129,7 @@ def _filled(blank: Score, state: RunState) -> Score:
         replayed=bool(state.last_reply and state.last_reply.replayed),
         prompt=state.started.task,
         answer=state.judged.answer if state.judged else state.last_reply.message.text if state.last_reply else "",
-        calls_by_fill=Counter((min(step.used * FILL_BANDS // window, FILL_BANDS - 1), step.cause) for step in measured),
+        steps=state.steps,
         scene=PlaySummary.of_run(state).last_scene(),
         changed=changed,
     )

@@ -61,9 +61,9 @@ def build_app(chosen: Collection[str] = COMMANDS) -> typer.Typer:
         elif isinstance(command := load(f"{module}:{name.replace('-', '_')}"), typer.Typer):
             app.add_typer(command, name=name)
         else:
-            from runner.cli.flags import with_flags  # It imports the games, which the list of commands can do without.
+            from runner.cli import flags  # It imports the games, which the list of commands can do without.
 
-            app.command(name)(with_flags(command))
+            app.command(name, cls=flags.WarnsOfRepeats)(flags.with_flags(command))
     return app
 
 

@@ -5,14 +5,14 @@ from typing import Annotated, Any
 from typer import Option
 
 from maze_mcp.errors import MazeError
-from runner.bench.planning import make_plan
+from runner.bench.planning import MOST_REPEATS, make_plan, name_agents
 from runner.cli.benching import run_plan, show_forecast
 from runner.cli.flags import Flags, Repeated
 from runner.cli.options import DryRun, OutputOptions
 from runner.settings import ExecutionOptions, MazeSelection, RunSettings
 from runner.start import open_models
 
-_COMPARED = ("model", "strategy", "context_window")
+_COMPARED = ("model", "strategy", "context_window", "trigger", "keep", "summary_prompt", "agent")
 
 
 def bench(
@@ -21,20 +21,19 @@ def bench(
     settings: Annotated[RunSettings, Flags(RunSettings, without=_COMPARED)],
     execution: Annotated[ExecutionOptions, Flags(ExecutionOptions)],
     output: Annotated[OutputOptions, Flags(OutputOptions)],
-    repeats: Annotated[int, Option(help="Play each maze this many times.", min=1)] = 1,
+    agent_name: Annotated[list[str] | None, Option(help="What reports call each --agent, in order.")] = None,
+    repeats: Annotated[int, Option(help="Play each maze this many times.", min=1, max=MOST_REPEATS)] = 1,
     dry_run: DryRun = False,
 ) -> None:
     """Play many mazes with one or more models, and report. The same --out again resumes."""
-    if settings.agent and (any(compared.values()) or settings.server or execution.ray or dry_run):
-        raise MazeError(
-            "An outside agent brings its own model and loop: "
-            "leave out --model, --server, --strategy, --context-window, --ray and --dry-run."
-        )
+    agents = name_agents([given["agent"] for given in compared.pop("agent")], agent_name or ())
+    if agents and (execution.ray or dry_run):
+        raise MazeError("An outside agent runs on this machine and has no forecast: leave out --ray and --dry-run.")
     names = [given["model"] for given in compared.pop("model")]
     # A forecast sends nothing, so it should ask for no key.
     opening = ExecutionOptions(api_key="unused") if dry_run else execution
-    models = {} if settings.agent else open_models(names, settings, opening)
-    plan = make_plan(selection, settings, models, compared.values(), repeats)
+    models = open_models(names, settings, opening) if names or compared["strategy"] or not agents else {}
+    plan = make_plan(selection, settings, models, compared.values(), repeats, agents)
     if dry_run:
         show_forecast(plan, models, output)
     else:

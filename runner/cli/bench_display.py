@@ -40,9 +40,11 @@ _UNBOUNDED_WIDTH = 1000
 
 
 def arm_labels(plan: Plan, models: Mapping[str, Model]) -> dict[Arm, str]:
-    everyone = [asdict(arm) for arm in plan.arms]
+    terms = {
+        arm: asdict(arm) | {"summary_prompt": arm.summary_prompt_name, "summary_prompt_name": None} for arm in plan.arms
+    }
     marks = {name: f" [{SCRIPT_MARK}]" for name, model in models.items() if model.scripted}
-    return {arm: label_of(asdict(arm), everyone) + marks.get(arm.model, "") for arm in plan.arms}
+    return {arm: label_of(terms[arm], [*terms.values()]) + marks.get(arm.model, "") for arm in plan.arms}
 
 
 class Progress(Watcher):
@@ -54,6 +56,7 @@ class Progress(Watcher):
         self._labels = arm_labels(harness.plan, harness.models)
         self._outcomes = {arm: Counter[str]() for arm in harness.plan.arms}
         self._done = self._replies = self._tenth = 0
+        self.began = False
         self._last_line = time.monotonic()
         self._complaints: set[str] = set()
         for job, score in zip(harness.jobs, harness.scores, strict=True):
@@ -69,6 +72,7 @@ class Progress(Watcher):
             yield
 
     def event(self, job: Job, event: Event) -> None:
+        self.began = True
         if isinstance(event, Replied):
             self._replies += 1
             self._line_if_due()
@@ -166,7 +170,7 @@ def show_report(report: Report, folder: Path, *, as_json: bool) -> None:
     for table in (tables.reason_table, tables.call_table, tables.spend_table):
         show_table(table(report))
     files = f"Report: {folder / PAGE} (with {RESULTS_JSON}, {RESULTS_CSV} and {HEAT_MAP})"
-    show("\n".join((*report.notes, files)))
+    show("\n".join((*report.notes, tables.headline(report), files)))
 
 
 def show_plot(report: Report, path: Path | None, *, on_screen: bool) -> None:

@@ -9,11 +9,14 @@ import typer
 
 from maze_mcp.errors import MazeError
 from runner.agent.mcp_client import ServerError
-from runner.bench.folder import BenchFolder
+from runner.bench.folder import BenchFolder, is_benchmark
+from runner.bench.gate import accuracy_cases, episode_cases
 from runner.bench.harness import Harness
 from runner.bench.plan import Plan
-from runner.bench.planning import FORECAST_BASIS, outlooks
+from runner.bench.planning import FORECAST_BASIS, distinct_mazes, outlooks
 from runner.bench.report.exports import write_report
+from runner.bench.report.junit import write_junit
+from runner.bench.report.stats import detectable_difference
 from runner.bench.report.summary import Report, episodes
 from runner.bench.report.tables import Table
 from runner.cli.bench_display import Progress, arm_labels, show_plot, show_report, show_table
@@ -42,15 +45,10 @@ def resume_benchmark(path: Path, changes: dict[str, Any], execution: ExecutionOp
     if "base_url" in changes:
         with folder.locked():
             folder.write_plan(plan)
-    if settings.agent:
-        _confirm_command(settings.agent, output.yes)
+    if plan.agents and not output.yes:  # The folder may have come from someone else.
+        commands = "\n".join(plan.agents)
+        raise MazeError(f"Going on would run this command, from the folder's plan: {commands}\nAdd --yes to run it.")
     run_plan(plan, models, execution, replace(output, out=path))
-
-
-def _confirm_command(command: str, yes: bool) -> None:
-    """The folder may have come from someone else."""
-    if not yes:
-        raise MazeError(f"Going on would run this command, from the folder's plan: {command}\nAdd --yes to run it.")
 
 
 def run_plan(
@@ -66,31 +64,44 @@ def run_plan(
     folder = BenchFolder(output.out or new_run_path())
     with folder.locked():
         harness = Harness(plan, models, folder, execution)
-        _announce(harness)
+        _refuse_stale_gate(harness, output)
+        done = len(harness.jobs) - len(harness.pending())
+        say(f"{episodes(len(harness.jobs))} in {folder.path}{f', {done:,} of them done before' if done else ''}.")
         get_consent(harness.quote(), yes=output.yes, named=named)
-        interrupted = _play(harness, output)
-        report = harness.report()
-        with on_interrupt(lambda: say("Finishing the report first.")):
-            write_report(report, folder.path)
-            also(report)
+        progress = Progress(harness, verbose=output.verbose)
+        try:
+            interrupted = _play(harness, progress, output)
+            report = harness.report()
+            with on_interrupt(lambda: say("Finishing the report first.")):
+                write_report(report, folder.path)
+                also(report)
+        except (MazeError, ServerError) as error:
+            kept = is_benchmark(folder.path) and (progress.began or isinstance(error.__context__, OSError))
+            if isinstance(error, MazeError) and not kept:
+                raise
+            # No bad usage, but a full disk or the like.
+            say(f"Error: {error}" + (f"\nWhat was played is kept. To go on: maze-runner resume {folder.path}" * kept))
+            raise typer.Exit(EXIT_FAILED) from None
     show_report(report, folder.path, as_json=output.json)
     show_plot(report, output.plot_save, on_screen=output.plot and not interrupted)
     if report.whole.errors or report.whole.unfinished:
         over_budget = any(score.outcome == "budget_exceeded" for score in harness.scores)
         say(f"To go on: maze-runner resume {folder.path}{' --max-cost DOLLARS' if over_budget else ''}")
-    _exit(report, output.expect, interrupted)
+    _exit(report, output, interrupted)
 
 
-def _announce(harness: Harness) -> None:
-    done = len(harness.jobs) - len(harness.pending())
-    say(f"{episodes(len(harness.jobs))} in {harness.folder.path}{f', {done:,} of them done before' if done else ''}.")
-    if harness.plan.settings.agent:
-        say("An outside agent spends on its own account: --max-cost does not hold for it.")
+def _refuse_stale_gate(harness: Harness, output: OutputOptions) -> None:
+    """An agent changes under the same command, so its stored results say nothing of it today."""
+    idle = {job.arm.model for job in harness.jobs if job.settings.agent} - {it.arm.model for it in harness.jobs_left()}
+    if idle and (output.expect or output.min_accuracy is not None):
+        raise MazeError(
+            f"{harness.folder.path} already holds every episode of {', '.join(sorted(idle))}, so the agent would play "
+            "nothing, and the gate would pass on old results. Choose another --out, or leave it out."
+        )
 
 
-def _play(harness: Harness, output: OutputOptions) -> bool:
+def _play(harness: Harness, progress: Progress, output: OutputOptions) -> bool:
     """Gives whether it was interrupted."""
-    progress = Progress(harness, verbose=output.verbose)
 
     async def play() -> None:
         try:
@@ -98,21 +109,24 @@ def _play(harness: Harness, output: OutputOptions) -> bool:
         finally:
             await close_models(harness.models.values())
 
-    try:
-        with logging_to(lambda line: None, output.log_file), progress.live():
-            return run_interruptibly(play)
-    except ServerError as error:
-        say(f"Error: {error}")
-        raise typer.Exit(EXIT_FAILED) from None
+    with logging_to(lambda line: None, output.log_file), progress.live():
+        return run_interruptibly(play)
 
 
-def _exit(report: Report, expect: str | None, interrupted: bool) -> None:
+def _exit(report: Report, output: OutputOptions, interrupted: bool) -> None:
+    by_episode = episode_cases(report, output.expect) if output.expect else []
+    by_player = [] if output.min_accuracy is None else accuracy_cases(report, output.min_accuracy)
+    if output.junit:
+        write_junit(output.junit, "maze-runner bench", by_episode + by_player or episode_cases(report, "solved"))
     if interrupted:
         raise typer.Exit(EXIT_INTERRUPTED)
-    if report.whole.errors and expect != "error":
+    if report.whole.errors and output.expect != "error":
         raise typer.Exit(EXIT_FAILED)
-    if others := sum(score.outcome != expect for score in report.whole.scores if expect):
-        say(f"Expected {expect}, and {episodes(others)} ended otherwise.")
+    complaints = [case.message for case in by_player if case.status != "pass"]
+    if others := sum(case.status != "pass" for case in by_episode):
+        complaints.append(f"Expected {output.expect}, and {episodes(others)} ended otherwise.")
+    if complaints:
+        say("\n".join(complaints))
         raise typer.Exit(EXIT_UNEXPECTED_OUTCOME)
 
 
@@ -123,10 +137,13 @@ def show_forecast(plan: Plan, models: Mapping[str, Model], output: OutputOptions
     costs = [outlook.cost_usd for outlook in found.values() if outlook.cost_usd is not None]
     total, limit = sum(costs) if costs else None, plan.settings.max_cost
     sizes = list(dict.fromkeys(case.group for case in plan.cases))
+    distinct = distinct_mazes(plan)
+    gap = detectable_difference(distinct)
     if output.json:
         arms = [asdict(arm) | {"scripted": models[arm.model].scripted} | asdict(it) for arm, it in found.items()]
         turns = sum(outlook.turns for outlook in found.values())
-        show_json({"dry_run": True, "groups": sizes, "forecast": arms, "turns": turns, "cost_usd": total})
+        power = {"mazes": len(plan.cases), "distinct_mazes": distinct, "detectable_difference": gap}
+        show_json({"dry_run": True, "groups": sizes, "forecast": arms, "turns": turns, "cost_usd": total} | power)
         return
     labels = arm_labels(plan, models)
     rows = [
@@ -139,6 +156,8 @@ def show_forecast(plan: Plan, models: Mapping[str, Model], output: OutputOptions
     ]
     show_table(Table("Forecast", ["Player", "Episodes", "Turns", "Tokens", "Overflows", "Cost"], rows))
     show("\n".join((f"{len(plan.cases):,} mazes ({', '.join(sizes)}), {FORECAST_BASIS}.", *plan.notes)))
+    reach = f"a difference of {100 * gap:.0f} points between two players" if gap else "no difference, however large,"
+    show(f"{distinct:,} are distinct: enough to detect {reach} four times in five.")
     if total is not None:
         over = total + harness.budget.spent > limit
         show(f"About {dollars(total)} in all, {'which is past' if over else 'within'} --max-cost {dollars(limit)}.")

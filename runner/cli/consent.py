@@ -5,6 +5,7 @@ import sys
 from maze_mcp.errors import MazeError
 from runner.cli.output import say
 from runner.models.pricing import dollars
+from runner.outside import tap_address
 from runner.start import Quote
 
 
@@ -13,9 +14,11 @@ def get_consent(quote: Quote, *, yes: bool, named: bool = True) -> None:
     for model in (model for model in quote.models if model.scripted):
         why = "" if named else "No Claude key is set (ANTHROPIC_API_KEY). "
         say(f"{why}{model.name} is a script, not a model: it is free, and its token counts are estimates.")
-    if not quote.paid:
+    tapped = _announce_agent(quote.settings.tap) if quote.has_agent else False
+    if not (quote.paid or tapped):
         return
-    say(f"Forecast: {quote.outlook(quote.paid)}.")
+    if quote.paid:
+        say(f"Forecast: {quote.outlook(quote.paid)}.")
     if quote.unpriced:
         names = ", ".join(model.name for model in quote.unpriced)
         say(f"No price is known for {names}, so --max-cost cannot hold. --price IN,OUT gives one.")
@@ -27,5 +30,17 @@ def get_consent(quote: Quote, *, yes: bool, named: bool = True) -> None:
         print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise MazeError("Not started, and nothing was spent.")
-    elif not named or quote.uncapped:
+    elif (quote.paid and not named) or quote.uncapped:
         raise MazeError("This would spend money, and there is no terminal to ask on. Add --yes to go ahead.")
+
+
+def _announce_agent(tap: str | None) -> bool:
+    """Gives whether it may spend through us."""
+    if tap is None:
+        say("An outside agent spends on its own account: without --tap, --max-cost does not hold for it.")
+    elif tap_address(tap) is None:
+        say("The agent's model is the simulator: a script, not a model. It is free.")
+    else:
+        say("The agent chooses its model and its requests, so there is no forecast.")
+        return True
+    return False

@@ -1,15 +1,18 @@
 """Turns the settings that a command takes into its flags, and what was typed back into checked settings."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Annotated, Any, get_args, get_origin
 
 from typer import Option
+from typer.core import TyperCommand
 
 from maze_mcp.errors import MazeError
 from maze_mcp.games import game_types, merged_params
 from maze_mcp.params import Param
+from runner.cli.output import say
 from runner.settings import Flag, MazeSelection, Setting, read_settings, settings_of
 
 _TYPES = {"integer": int, "number": float, "string": str, "boolean": bool}
@@ -41,7 +44,7 @@ class Flags:
         given = {name: typed.pop(name) for name in self.settings}
         if self.kind is MazeSelection:
             options = {name: given.pop(name) for name in game_settings() if name in given}
-            pairs = dict(map(_key_and_value, options.pop("option", None) or ()))
+            pairs = _read_pairs(options.pop("option", None) or (), options | given)
             given |= {name: pairs.pop(name) for name in ("seed",) if name in pairs}
             given["options"] = {name: it for name, it in options.items() if it is not None} | pairs
         return read_settings(self.kind, given)
@@ -80,6 +83,22 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+class WarnsOfRepeats(TyperCommand):
+    """Click keeps the last value of a flag in silence, where the user may have meant a comparison."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        options: dict[str, Any] = {flag: it for it in self.params for flag in (*it.opts, *it.secondary_opts)}
+        values, words = defaultdict(set), iter(args)
+        for word in words:
+            flag, equals, value = word.partition("=")
+            if flag.startswith("-") and (option := options.get(flag)):
+                value = str(flag in option.opts) if option.is_flag else value if equals else next(words, "")
+                values[option].add(value)
+        for option in (option for option, given in values.items() if len(given) > 1 and not option.multiple):
+            say(f"Warning: {option.opts[0]} is given more than once, with different values. Only the last counts.")
+        return super().parse_args(ctx, args)
+
+
 def option_for(name: str, setting: Setting, more_help: str = "") -> Any:
     flag, word = setting.flag, name.replace("_", "-")
     names = [f"--{word}/--no-{word}" if setting.default is True else f"--{word}", *filter(None, [flag.short])]
@@ -99,11 +118,16 @@ def _as_setting(param: Param) -> Setting:
     return Setting(param.name, _TYPES[param.type], False if param.type == "boolean" else None, flag)
 
 
-def _key_and_value(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not (key.strip() and equals):
-        raise MazeError(f"--option is KEY=VALUE, such as loops=0.1, not {text!r}.")
-    return key.strip().replace("-", "_"), value
+def _read_pairs(texts: Iterable[str], flags: dict[str, Any]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not ((key := key.strip().replace("-", "_")) and equals):
+            raise MazeError(f"--option is KEY=VALUE, such as loops=0.1, not {text!r}.")
+        if str(pairs.get(key) or flags.get(key) or value) != value:
+            say(f"Warning: {key} is given more than once, with different values. Only the last --option counts.")
+        pairs[key] = value
+    return pairs
 
 
 def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:

@@ -23,6 +23,10 @@ class OutputOptions:
     ] = None
     log_file: Annotated[Path | None, Flag("By default logs/maze-solver-DATE.log.")] = None
     expect: Annotated[str | None, Flag("Exit with status 3 unless each episode ends so.", metavar="OUTCOME")] = None
+    min_accuracy: Annotated[float | None, Flag("Exit with status 3 where a player solves a smaller share.", 0, 1)] = (
+        None
+    )
+    junit: Annotated[Path | None, Flag("Also write the verdicts here, as JUnit XML.", metavar="FILE")] = None
     plot: Annotated[bool, Flag("Show the heat map.")] = False
     plot_save: Annotated[Path | None, Flag("Also save the heat map here.", metavar="FILE")] = None
     verbose: Annotated[bool, Flag("Show each call too; in a benchmark, each task, reply and verdict.", short="-v")] = (
@@ -43,6 +47,8 @@ class OutputOptions:
 ONE_RUN_OUTPUT = ("out", "log_file", "expect", "verbose", "yes", "json")
 MODEL_FLAGS = (
     "base_url",
+    "api",
+    "effort",
     "temperature",
     "thinking",
     "prompt_cache",

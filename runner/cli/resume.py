@@ -22,10 +22,10 @@ from runner.trace.folder import RunFolder
 from runner.trace.result import write_result
 from runner.trace.state import RunState
 
-_FORKING = ("strategy", "trigger", "keep", "context_window")
+_FORKING = ("strategy", "trigger", "keep", "context_window", "summary_prompt")
 """To change one of these is another experiment, which gets a folder of its own."""
 _FOR_BENCHMARKS = ("max_cost", "base_url")
-_FOR_ONE_RUN = ("max_turns", "max_tokens", "server", "price", "request_timeout", *_FORKING)
+_FOR_ONE_RUN = ("max_turns", "max_stall", "max_tokens", "server", "price", "request_timeout", *_FORKING)
 
 
 def resume(
@@ -37,7 +37,7 @@ def resume(
     """Go on with an interrupted run or benchmark, or fork a run with another strategy.
 
     Settings stay as they were unless given. A limit holds for what was used so far and what is to come. Another
-    strategy, trigger, keep or window forks the run into --out.
+    strategy, trigger, keep, summary prompt or window forks the run into --out.
     """
     if is_benchmark(directory):
         _refuse_what_is_for_one_run(directory, changes | {"out": output.out, "expect": output.expect})

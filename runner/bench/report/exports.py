@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,13 @@ from maze_mcp.draw.image import png_bytes
 from maze_mcp.games import level_type
 from maze_mcp.textfiles import write_atomically
 from runner.agent.run import timestamp
-from runner.bench.folder import HEAT_MAP, PAGE, RESULTS_CSV, RESULTS_JSON
+from runner.bench.folder import CALLS_CSV, HEAT_MAP, PAGE, RESULTS_CSV, RESULTS_JSON
 from runner.bench.plan import file_name
 from runner.bench.report.heatmap import heat_map
 from runner.bench.report.page import page
 from runner.bench.report.players import Player
 from runner.bench.report.summary import Report
-from runner.bench.report.tally import CAUSES
+from runner.bench.report.tally import CAUSES, mean_of_known
 from runner.bench.scores import Score
 from runner.env_vars import redact
 
@@ -30,6 +31,8 @@ def write_report(report: Report, folder: Path) -> None:
     rows = [_row(player, score) for player in report.players for score in player.scores]
     write_json(folder / RESULTS_JSON, report.as_json(folder) | {"episodes": rows})
     write_atomically(folder / RESULTS_CSV, csv_text(rows))
+    if report.has_calls:
+        write_atomically(folder / CALLS_CSV, csv_text([*_call_rows(report)]))
     write_atomically(folder / HEAT_MAP, png_bytes(heat_map(report)))
     write_atomically(folder / PAGE, redact(page(report)))
     names: set[str] = set()
@@ -76,7 +79,7 @@ def _row(player: Player, score: Score) -> dict[str, Any]:
     return {
         "label": player.label,
         **{name: player.terms[name] for name in ("game", "model", "scripted", "strategy")},
-        "context_window": result.get("context", {}).get("window"),
+        "context_window": score.window,
         "group": score.group,
         **{name: level.get(name) for name in ("seed", "level_index")},
         "repeat": score.repeat + 1,
@@ -84,6 +87,9 @@ def _row(player: Player, score: Score) -> dict[str, Any]:
         "correct": score.correct if score.judged else None,
         **{name: value for name, value in score.verdict.items() if name not in ("valid", "message")},
         "reason": score.verdict.get("reason"),
+        **{name: score.measure(name) for name in ("optimal_length", "exit_seen", "path_share")},
+        "route_share": mean_of_known(score.route_shares),
+        "route_shares": json.dumps(score.route_shares) if score.route_shares else None,
         **{name: result.get(name) for name in ("turns", "tool_calls", "cuts", "cost_usd")},
         **{f"calls_{cause}": result.get("calls", {}).get(cause) for cause in CAUSES},
         **{f"tokens_{kind}": result.get("tokens", {}).get(kind) for kind in vars(score.tokens)},
@@ -91,6 +97,22 @@ def _row(player: Player, score: Score) -> dict[str, Any]:
         "answer": score.answer,
         "run_dir": str(score.folder) if result else None,
     }
+
+
+def _call_rows(report: Report) -> Iterator[dict[str, Any]]:
+    for label, score in ((player.label, score) for player in report.players for score in player.scores):
+        for number, step in enumerate(score.steps, 1):
+            yield {
+                "label": label,
+                "run_dir": str(score.folder),
+                "call": number,
+                "arguments": None if step.action is None else json.dumps(step.action),
+                "cause": step.cause,
+                "turn": step.turn if score.window else None,
+                "context_used": step.used if score.window else None,
+                "turns_back": step.turns_back,
+                "tokens_back": step.tokens_back,
+            }
 
 
 def csv_text(rows: list[dict[str, Any]]) -> str:

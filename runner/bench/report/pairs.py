@@ -6,11 +6,12 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from runner.bench.report.players import Player
+from runner.bench.report.players import Player, Terms
 from runner.bench.report.stats import Interval, student, tango
 from runner.bench.scores import Score
 
-_PART_OF_THE_MODEL = ("scripted", "base_url", "agent")
+_PART_OF_THE_MODEL = ("scripted", "base_url", "agent", "tap")
+_OF_A_STRATEGY = ("trigger", "keep", "summary_prompt")
 
 
 @dataclass(frozen=True)
@@ -51,22 +52,33 @@ def find_pairs(players: list[Player]) -> list[Pair]:
     """Every two that differ in one thing alone. The one named first is the baseline."""
     pairs = []
     for baseline, player in combinations(players, 2):
-        differing = (
-            name for name in baseline.terms | player.terms if baseline.terms.get(name) != player.terms.get(name)
-        )
-        factors = {"model" if name in _PART_OF_THE_MODEL else name for name in differing}
-        if len(factors) == 1 and (solves := _by_maze(player, baseline, lambda score: float(score.correct))):
-            gains, losses = sum(max(0.0, one) for one in solves), sum(max(0.0, -one) for one in solves)
-            accuracy = Difference(fmean(solves), tango(gains, losses, len(solves)), len(solves))
+        factors = _factors(baseline.terms, player.terms)
+        if len(factors) == 1 and (accuracy := lead_in_accuracy(player, baseline)):
             calls = _by_maze(player, baseline, lambda score: score.calls if score.correct and score.calls else None)
             cost = _by_maze(player, baseline, lambda score: score.cost if score.correct else None)
             pairs.append(Pair(player, baseline, factors.pop(), accuracy, _mean(calls), _mean(cost)))
     return pairs
 
 
+def _factors(ours: Terms, theirs: Terms) -> set[str]:
+    differing = {name for name in ours | theirs if ours.get(name) != theirs.get(name)}
+    if "agent" in differing:
+        differing -= {"strategy", *_OF_A_STRATEGY}  # An agent brings its own.
+    elif "strategy" in differing:
+        differing -= {name for name in _OF_A_STRATEGY if None in (ours[name], theirs[name])}  # One has no use for it.
+    return {"model" if name in _PART_OF_THE_MODEL else name for name in differing}
+
+
+def lead_in_accuracy(player: Player, baseline: Player) -> Difference | None:
+    """None where no maze was judged for both."""
+    solves = _by_maze(player, baseline, lambda score: float(score.correct))
+    gains, losses = sum(max(0.0, one) for one in solves), sum(max(0.0, -one) for one in solves)
+    return Difference(fmean(solves), tango(gains, losses, len(solves)), len(solves)) if solves else None
+
+
 def _by_maze(player: Player, baseline: Player, figure: Callable[[Score], float | None]) -> list[float]:
-    def means(of: Player) -> dict[str, float]:
-        values: dict[str, list[float]] = {}
+    def means(of: Player) -> dict[bytes, float]:
+        values: dict[bytes, list[float]] = {}
         for score in of.judged:
             if (value := figure(score)) is not None:
                 values.setdefault(score.maze, []).append(value)

@@ -14,7 +14,7 @@ from runner.env_vars import public_url
 SCRIPT_MARK = "script"
 SCRIPT_NOTE = f"[{SCRIPT_MARK}] marks a script or the simulator. Its results are not those of a language model."
 
-_NOT_TERMS = (*FREE_SETTINGS, "level", "task", "price")
+_NOT_TERMS = (*FREE_SETTINGS, "level", "task", "price", "summary_prompt_name")
 _THE_MAZE_ITSELF = ("width", "height", "seed", "maze", "board", "level_index", "max_steps", "prompt")
 _LONGEST_TERM = 40
 
@@ -33,7 +33,7 @@ class Player(Tally):
         return self.split(lambda score: score.group)
 
     def as_json(self) -> dict[str, Any]:
-        windows = (score.result["context"]["window"] for score in self.scores if score.result)
+        windows = (score.window for score in self.scores if score.result)
         return {
             "label": self.label,
             **{name: self.terms[name] for name in ("game", "model", "scripted", "strategy")},
@@ -53,11 +53,13 @@ def sort_by_player(scores: Iterable[Score]) -> list[Player]:
 
 
 def _terms(score: Score) -> Terms:
-    settings = score.settings
+    settings, prompt = score.settings, score.settings.summary_prompt
     return {
         **{name: value for name, value in settings.level.items() if name not in _THE_MAZE_ITSELF},
         **{name: value for name, value in vars(settings).items() if name not in _NOT_TERMS},
         "base_url": settings.base_url and public_url(settings.base_url),
+        "tap": settings.tap and public_url(settings.tap),
+        "summary_prompt": prompt and f"{(settings.summary_prompt_name or '')[:30]}{_digest(prompt)}",
         "scripted": score.scripted or settings.model.startswith("scripted/"),
     }
 
@@ -71,16 +73,20 @@ def label_of(terms: Terms, everyone: list[Terms]) -> str:
     words = [terms["model"]]
     if varies("game"):
         words.append(terms["game"])
-    if varies("strategy") or terms["strategy"] != "none":
+    if not terms.get("agent") and (varies("strategy") or terms["strategy"] != "none"):
         words.append(terms["strategy"])
     if varies("context_window") and terms["context_window"]:
         words.append(f"{terms['context_window']:,} tokens")
     namesakes = [other for other in everyone if other["model"] == terms["model"]]
     for name in sorted(terms.keys() - {"model", "game", "strategy", "context_window", "scripted"}):
-        if terms[name] is not None and varies(name, namesakes if name in ("base_url", "agent") else everyone):
+        if terms[name] is not None and varies(name, namesakes if name in ("base_url", "agent", "tap") else everyone):
             words.append(f"{name}={_short(str(terms[name]))}")
     return ", ".join(words)
 
 
 def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST_TERM else f"#{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:6]}"
+    return text if len(text) <= _LONGEST_TERM else _digest(text)
+
+
+def _digest(text: str) -> str:
+    return f"#{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:6]}"

@@ -9,6 +9,7 @@ Interval = tuple[float, float]
 Z = NormalDist().inv_cdf(0.975)
 _STUDENT_FOR_FEW = (12.706, 4.303, 3.182, 2.776, 2.571)
 _HALVINGS = 50
+_POWER = 0.8
 
 
 def wilson(rate: float, count: int) -> Interval:
@@ -40,6 +41,19 @@ def _tango_upper(gains: float, losses: float, pairs: int) -> float:
         else:
             low = difference
     return high
+
+
+def detectable_difference(mazes: int) -> float | None:
+    """The gap in accuracy that `tango` finds four times in five, between unrelated players who solve about half.
+
+    None where no gap would do.
+    """
+    z_power = NormalDist().inv_cdf(_POWER)
+    for gap in (points / 100 for points in range(1, 101)):
+        disagree = (1 + gap**2) / 2
+        if gap * math.sqrt(mazes) >= Z * math.sqrt(disagree) + z_power * math.sqrt(disagree - gap**2):
+            return gap
+    return None
 
 
 def student(values: Sequence[float]) -> Interval | None:

@@ -13,7 +13,9 @@ from runner.bench.report.players import SCRIPT_NOTE, sort_by_player
 from runner.bench.report.tally import Tally
 from runner.bench.scores import Score, score_run, stored_scores
 from runner.trace.folder import TRACE, RunFolder
+from runner.trace.journal import StoredRun
 from runner.trace.state import RunState
+from runner.trace.store import open_store
 
 REPORT_FORMAT = 1
 _GRADES = ("easy", "medium", "hard", "expert")
@@ -47,6 +49,8 @@ class Report:
                 f"{episodes(whole.unfinished)} left unfinished by {why}: kept out of the accuracy, "
                 "which may therefore lean to the short ones."
             )
+        if (drawn := len({(str(it.settings.level), it.copy) for it in whole.judged})) > whole.mazes:
+            yield f"Of {drawn:,} mazes, {whole.mazes:,} are distinct. The intervals count each of those once."
         if replayed := sum(score.replayed for score in whole.scores):
             yield f"{episodes(replayed)} answered from the reply cache. Costs are those of the first time."
         if changed := sum(score.changed for score in whole.scores):
@@ -74,11 +78,21 @@ def of_one_benchmark(scores: Sequence[Score]) -> list[Score]:
     return [replace(score, scripted=score.settings.model in scripted) for score in scores]
 
 
-def read_report(paths: Sequence[Path]) -> Report:
-    """From benchmarks, single runs, and folders that hold such. Each episode counts once. Raises MazeError."""
+def names_an_episode(path: Path) -> bool:
+    return str(path).startswith("ep_") and not os.path.lexists(path)
+
+
+def read_report(paths: Sequence[Path], store: Path | None = None) -> Report:
+    """From benchmarks, single runs, folders that hold such, and episodes of the store.
+
+    Each episode counts once. Raises MazeError.
+    """
     scores: dict[Path, Score] = {}
     notes: list[str] = []
-    found = [folder for path in paths for folder in _stored_in(path)]
+    for handle in filter(names_an_episode, paths):
+        with open_store(store) as opened:
+            scores[handle] = score_run(RunFolder(handle), StoredRun(opened, handle.name).state)
+    found = [folder for path in paths if path not in scores for folder in _stored_in(path)]
     for folder in map(BenchFolder, filter(is_benchmark, found)):
         plan = folder.read_plan()
         scores |= {it.folder.resolve(): it for it in of_one_benchmark(stored_scores(plan.jobs(), folder))}

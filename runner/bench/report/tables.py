@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from runner.bench.report.pairs import Difference, Pair
+from runner.bench.report.pairs import Difference, Pair, lead_in_accuracy
 from runner.bench.report.players import Player
 from runner.bench.report.summary import Report
 from runner.bench.report.tally import Tally
@@ -57,13 +57,34 @@ def accuracy_table(report: Report) -> Table:
     columns: dict[str, Callable[[Player], str]] = {
         "Player": lambda player: player.label,
         "Solved": lambda player: f"{player.correct}/{len(player.judged)}",
+        "Saw the exit": lambda it: NOTHING if it.saw_exit is None else f"{it.saw_exit}/{len(it.judged)}",
         "Accuracy": lambda player: percent(player.accuracy),
         "95% interval": interval_text,
         "Exact": lambda player: percent(player.measures.get("exact")),
+        "Path share": lambda player: percent(player.path_share),
+        "Route kept": lambda player: percent(player.route_share),
         "Errors": lambda player: str(player.errors),
         "Unfinished": lambda player: _count(player.unfinished),
     }
     return table_of("Accuracy", report.players, columns)
+
+
+def headline(report: Report) -> str:
+    """Who won, and how surely."""
+    ranked = sorted((it for it in report.players if it.judged), key=lambda it: -(it.accuracy or 0.0))
+    if not ranked:
+        return "No episode has been judged."
+    best, second = ranked[0], ranked[1] if ranked[1:] else None
+    score = f"{best.correct} of {len(best.judged)} ({percent(best.accuracy)}, 95% interval {interval_text(best)})"
+    if second is None:
+        return f"{best.label} solved {score}."
+    if best.accuracy == second.accuracy:
+        return f"Nobody leads: {best.label} and {second.label} are level, the first with {score} solved."
+    lead = lead_in_accuracy(best, second)
+    if lead is None:
+        return f"{best.label} solved the most, {score}, but shares no maze with {second.label}, who came next."
+    sure = "is more than chance would explain" if lead.clear and lead.mean > 0 else "could be chance"
+    return f"{best.label} solved the most, {score}. Its lead over {second.label} {sure}, on {lead.mazes} mazes."
 
 
 def group_table(report: Report) -> Table:
@@ -130,7 +151,9 @@ def pair_table(pairs: Sequence[Pair], *, brief: bool = False) -> Table:
 
 def _baseline_name(pair: Pair) -> str:
     value = pair.baseline.terms.get(pair.factor)
-    short = {"strategy": "{}", "context_window": "{:,} tokens"}.get(pair.factor)
+    short = {"strategy": "{}", "context_window": "{:,} tokens", "trigger": "trigger {}", "keep": "keep {}"}.get(
+        pair.factor
+    )
     return short.format(value) if short and value else pair.baseline.label
 
 

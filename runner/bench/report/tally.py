@@ -8,11 +8,12 @@ from statistics import fmean
 from typing import Any, get_args
 
 from runner.bench.report.stats import Interval, wilson
-from runner.bench.scores import FILL_BANDS, Score
+from runner.bench.scores import Score
 from runner.messages import Usage
 from runner.trace.events import Cause
 
 CAUSES: tuple[Cause, ...] = get_args(Cause)
+FILL_BANDS = 10
 _NOT_MEASURES = ("valid", "reason", "message", "length", "optimal_length")
 
 
@@ -29,9 +30,27 @@ class Tally:
         return self.correct / len(self.judged) if self.judged else None
 
     @property
+    def mazes(self) -> int:
+        return len({score.maze for score in self.judged})
+
+    @property
     def interval(self) -> Interval:
-        """A maze counts once however often it was played: its episodes are not independent."""
-        return wilson(self.accuracy or 0.0, len({score.maze for score in self.judged}))
+        """A maze counts once however often it was drawn or played: its episodes are not independent."""
+        return wilson(self.accuracy or 0.0, self.mazes)
+
+    @property
+    def saw_exit(self) -> int | None:
+        """None for games whose exit is never hidden."""
+        seen = [it for score in self.judged if (it := score.measure("exit_seen")) is not None]
+        return sum(seen) if seen else None
+
+    @property
+    def path_share(self) -> float | None:
+        return mean_of_known(score.measure("path_share") for score in self.judged)
+
+    @property
+    def route_share(self) -> float | None:
+        return mean_of_known(mean_of_known(score.route_shares) for score in self.judged)
 
     @property
     def reasons(self) -> dict[str, int]:
@@ -67,7 +86,9 @@ class Tally:
 
     @cached_property
     def calls(self) -> dict[Cause, int]:
-        return {cause: sum(score.result["calls"][cause] for score in self.judged) for cause in CAUSES}
+        """Of the judged episodes; where there is none, as of a chat that is still open, of those begun."""
+        counts = Counter(step.cause for score in self.judged or self.scores for step in score.steps)
+        return {cause: counts[cause] for cause in CAUSES}
 
     @property
     def waste(self) -> float | None:
@@ -77,7 +98,9 @@ class Tally:
 
     @cached_property
     def calls_by_fill(self) -> list[dict[Cause, int]]:
-        counts = sum((score.calls_by_fill for score in self.judged), Counter[tuple[int, Cause]]())
+        """By the tenth of the window that was full."""
+        seen = ((step, window) for score in self.judged if (window := score.window) for step in score.steps)
+        counts = Counter((min(step.used * FILL_BANDS // window, FILL_BANDS - 1), step.cause) for step, window in seen)
         return [{cause: counts[band, cause] for cause in CAUSES} for band in range(FILL_BANDS)]
 
     @cached_property
@@ -108,19 +131,29 @@ class Tally:
             "unfinished": self.unfinished,
             "accuracy": self.accuracy,
             "interval": list(self.interval),
+            "distinct_mazes": self.mazes,
+            "saw_exit": self.saw_exit,
+            "path_share": self.path_share,
+            "route_share": self.route_share,
             "reasons": self.reasons,
             "measures": self.measures,
         }
 
     def spend_as_json(self) -> dict[str, Any]:
         costs = {"cost_usd": self.cost, "paid_usd": self.paid, "cost_per_solve_usd": self.cost_a_solve}
+        tokens, unseen = asdict(self.tokens), all(it.settings.agent and not it.settings.tap for it in self.scores)
         return {
-            "tokens": asdict(self.tokens),
+            "tokens": dict.fromkeys(tokens) if unseen else tokens,
             "tokens_per_solve": self.tokens_a_solve,
             **{name: cost if cost is None else round(cost, 8) for name, cost in costs.items()},
             "calls": self.calls,
-            "calls_by_fill": self.calls_by_fill if any(self.calls.values()) else [],
+            "calls_by_fill": self.calls_by_fill if any(any(band.values()) for band in self.calls_by_fill) else [],
         }
+
+
+def mean_of_known(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
 
 
 def _total_cost(scores: list[Score]) -> float | None:

@@ -63,3 +63,24 @@ def test_a_strategy_may_be_a_class():
 def test_unusable_arguments(models, options, words):
     with pytest.raises(MazeError, match=words):
         benchmark(models, "ascii", **options)
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"context_window": -5}, "--context-window should be greater than or equal to 1, not -5"),
+        ({"max_tokens": -1}, "--max-tokens should be"),
+        ({"temperature": -3}, "--temperature should be"),
+        ({"max_cost": float("nan")}, "--max-cost should be"),
+        ({"max_turns": "many"}, "--max-turns should be"),
+        ({"api": "soap"}, "--api should be"),
+        ({"summary_prompt": "absent.txt"}, "Cannot read absent.txt"),
+    ],
+)
+def test_the_python_api_has_the_checks_of_the_commands(given, words):
+    with pytest.raises(MazeError, match=words):
+        solve("scripted/dfs", width=5, height=5, **given)
+    listed = {"context_windows": [given["context_window"]]} if "context_window" in given else given
+    with pytest.raises(MazeError, match=words):
+        benchmark("scripted/dfs", maze_sizes="5x5", **listed)
+    assert not Path("runs").exists()

@@ -70,7 +70,13 @@ def test_load_picks_mazes_that_take_so_many_windows():
         ("--strategy hope", "no strategy 'hope'"),
         ("--strategy server-clear", "provider's side"),
         ("--plot-save map.xyz", "--plot-save writes"),
-        ("--agent true --model scripted/dfs", "brings its own model"),
+        ("--agent true --dry-run", "has no forecast"),
+        ("--agent true --agent false --agent-name one", "one --agent-name for each --agent"),
+        ("--tap simulator", "needs --agent"),
+        ("--mazes-per-size 1000000000", "100000"),
+        ("--repeats 1000000000", "10000"),
+        ("--mazes-per-size 100000 --repeats 10000", "may have 1,000,000"),
+        ("--option loops", "KEY=VALUE"),
     ],
 )
 def test_unusable_choices_are_named_and_leave_nothing(cli, flags, words):

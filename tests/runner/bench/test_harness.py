@@ -219,7 +219,7 @@ def test_the_sample_plan_is_read_and_a_newer_one_is_refused(cli):
     assert len(BenchFolder(samples).read_plan().jobs()) == 4
     plan = json.loads((samples / "bench.json").read_text(encoding="utf-8"))
     for changes, words in (
-        ({"format": 2}, "Upgrade maze-mcp"),
+        ({"format": 3}, "Upgrade maze-mcp"),
         ({"cases": [{"level": {}, "group": "3x3"}]}, "is damaged"),
     ):
         Path("bench.json").write_text(json.dumps(plan | changes), encoding="utf-8")

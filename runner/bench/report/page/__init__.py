@@ -12,13 +12,27 @@ from runner.bench.report.page.markup import Content, tag
 from runner.bench.report.page.markup import Markup as Markup
 from runner.bench.report.summary import Report, episodes
 
-_ACCURACY = "Solved episodes out of those judged. A line is the 95% Wilson interval."
+_ACCURACY = (
+    "Solved counts whole, valid answers among the episodes that were judged; a line is its 95% Wilson interval. "
+    "Saw the exit counts those that found it, whether or not they could tell the way. Path share is how much of a "
+    "shortest path the answer covered before its first fault, and Route kept how much of the way so far a summary "
+    "held. Errors and unfinished episodes are not judged."
+)
+_REASONS = {
+    "exit_found": "saw the exit, but gave no valid path",
+    "gave_up": "stopped before it saw the exit",
+    "context_overflow": "filled its context window",
+    "step_limit": "ran out of turns, or went round in circles",
+}
 _PAIRS = (
     "Each figure is the player's less the other's, maze by maze, on n mazes. Calls and cost are compared where both "
     "solved the maze. * marks an interval that leaves out zero; among many comparisons, one in twenty does by chance."
 )
 _SPEND = "Prompt caching is priced in. The cost of a solve carries the episodes that failed."
-_CALLS = "A repeat is in context if the earlier result was in the request, and evicted if the strategy had removed it."
+_CALLS = (
+    "Wasted calls showed nothing new. A repeat is in context if the earlier result was in the request, and evicted if "
+    "it had been removed; without a tap, an outside agent's requests are not seen. The rules refused the illegal calls."
+)
 _WASTE = "The share of calls that showed nothing new, by how full the window was."
 
 
@@ -32,12 +46,13 @@ def _body(report: Report, title: str) -> Content:
     by_group = accuracy_chart(report) if len(report.groups) > 1 else None
     return [
         tag("h1", title),
+        tag("p", tables.headline(report), class_="headline"),
         tag("p", f"{episodes(len(report.whole.scores))} · maze-mcp {__version__} · {now}", class_="faint"),
         tag("ul", (tag("li", note) for note in report.notes), class_="notes") if report.notes else None,
         table_section(tables.accuracy_table(report), _ACCURACY, accuracy_chart(report, by_group=False)),
         section("By size or level", None, by_group),
         table_section(tables.pair_table(report.pairs), _PAIRS),
-        table_section(tables.reason_table(report)),
+        table_section(tables.reason_table(report), _explain_reasons(report)),
         table_section(tables.measure_table(report), "Shares of the judged episodes, and the mean edit distance."),
         table_section(tables.spend_table(report), _SPEND),
         table_section(tables.call_table(report), _CALLS),
@@ -46,6 +61,12 @@ def _body(report: Report, title: str) -> Content:
         section("Each maze", None, maze_gallery(report)),
         section("Wrong answers", None, wrong_answers(report)),
     ]
+
+
+def _explain_reasons(report: Report) -> str:
+    known = [f"{name}: {_REASONS[name]}." for name in report.whole.reasons if name in _REASONS]
+    others = ["Other headings name the first rule that an answer broke."] * (len(known) < len(report.whole.reasons))
+    return " ".join(("Episodes by how they failed.", *known, *others))
 
 
 def _error_table(report: Report) -> tables.Table:

@@ -8,8 +8,7 @@ from runner.bench.report.page.markup import Content, Markup, tag
 from runner.bench.report.players import Player
 from runner.bench.report.summary import Report
 from runner.bench.report.tables import interval_text, percent, share_text
-from runner.bench.report.tally import Tally
-from runner.bench.scores import FILL_BANDS
+from runner.bench.report.tally import FILL_BANDS, Tally
 from runner.trace.events import Cause
 
 _WASTE: dict[Cause, tuple[str, str]] = {

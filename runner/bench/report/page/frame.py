@@ -31,8 +31,9 @@ def section(title: str, explanation: str | None, content: Content, **attributes:
 
 def table_section(table: Table, explanation: str | None = None, more: Content = None) -> Content:
     def row(kind: str, cells: list[str]) -> Markup:
-        words = table.text_columns
-        return tag("tr", (tag(kind, cell, class_="words" if at < words else None) for at, cell in enumerate(cells)))
+        kinds = ["words" if at < table.text_columns else None for at in range(len(cells))]
+        columns = zip(cells, kinds, table.headings, strict=True)
+        return tag("tr", (tag(kind, cell, class_=style, data_heading=heading) for cell, style, heading in columns))
 
     drawn = tag("table", tag("thead", row("th", table.headings)), tag("tbody", (row("td", it) for it in table.rows)))
     return section(table.title, explanation, [tag("div", drawn, class_="wide"), more] if table.rows else None)

@@ -19,7 +19,7 @@ _OPEN_UP_TO = 24
 
 def maze_gallery(report: Report) -> Content:
     """Players side by side on each maze, for the games that are played call by call."""
-    mazes: dict[str, list[tuple[str, Score]]] = defaultdict(list)
+    mazes: dict[bytes, list[tuple[str, Score]]] = defaultdict(list)
     for player in report.players:
         for score in player.judged:
             if score.calls:

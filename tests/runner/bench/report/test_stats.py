@@ -1,8 +1,9 @@
 from math import comb
+from random import Random
 
 import pytest
 
-from runner.bench.report.stats import student, tango, wilson
+from runner.bench.report.stats import detectable_difference, student, tango, wilson
 
 
 def test_none_of_ten_has_an_interval_of_some_width():
@@ -44,3 +45,19 @@ def test_student_matches_the_tables(count, quantile):
     _, high = student([-1, 1] * (count // 2))
     assert high * (count - 1) ** 0.5 == pytest.approx(quantile, abs=0.003)
     assert student([3]) is None
+
+
+@pytest.mark.parametrize("mazes", [20, 60, 300])
+def test_the_detectable_difference_is_detected_about_four_times_in_five(mazes):
+    rng = Random(mazes)
+
+    def power(gap):
+        found = 0
+        for _ in range(400):
+            pairs = [(rng.random() < 0.5 + gap / 2) - (rng.random() < 0.5 - gap / 2) for _ in range(mazes)]
+            found += tango(pairs.count(1), pairs.count(-1), mazes)[0] > 0
+        return found / 400
+
+    gap = detectable_difference(mazes)
+    assert 0.75 <= power(gap) <= 0.9 and power(gap / 2) < 0.45
+    assert detectable_difference(3) is None
