@@ -20,7 +20,7 @@ def test_every_exported_name_is_there():
 
 
 def test_the_examples_in_the_manual_run(capsys):
-    text = (ROOT / "docs" / "python-api.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs" / "benchmarks.md").read_text(encoding="utf-8").partition("\n## Inspect AI")[0]
     for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(example, {})
         assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", example)
