@@ -103,7 +103,7 @@ class CheckedRun:
             outlook = forecast(self.settings, model, self.level)
             return f"{model.name} would take {outlook.describe()}, if it wastes no call"
         where = f" at {model.endpoint}" if model.endpoint else ""
-        spent = "" if state.cost is None else f" and {dollars(state.cost)}, which counts towards the cap"
+        spent = f" and {dollars(state.exposure)}, which counts towards the cap" if state.exposure else ""
         return f"{model.name}{where} would go on after {state.turns:,} turns{spent}"
 
     async def play(

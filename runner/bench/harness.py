@@ -55,7 +55,7 @@ class Harness:
         self.plan, self.models, self.folder, self.execution = plan, models, folder, execution
         self.jobs = plan.jobs()
         self.scores = stored_scores(self.jobs, folder)
-        self.budget = Budget(plan.settings.max_cost, spent=sum(score.paid for score in self.scores))
+        self.budget = Budget(plan.settings.max_cost, spent=sum(score.exposure for score in self.scores))
         self._throttles = {
             name: Throttle(execution.concurrency) for name, model in models.items() if not is_script(model)
         }

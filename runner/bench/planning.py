@@ -1,7 +1,7 @@
 """From what a user asks for to a plan, checked, and with what it is likely to take."""
 
 from collections import ChainMap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, product
 from pathlib import Path
@@ -107,6 +107,8 @@ class Outlook:
     tokens: int = 0
     cost_usd: float | None = None
     overflows: int = 0
+    most_cost_usd: float | None = None
+    """If the model thinks on every turn."""
 
 
 def outlooks(jobs: Iterable[Job], models: Mapping[str, Model]) -> dict[Arm, Outlook]:
@@ -121,13 +123,19 @@ def outlooks(jobs: Iterable[Job], models: Mapping[str, Model]) -> dict[Arm, Outl
             outlook.overflows += one.overflows
             if one.cost is not None:
                 outlook.cost_usd = (outlook.cost_usd or 0.0) + one.cost
+                outlook.most_cost_usd = (outlook.most_cost_usd or 0.0) + (one.most_cost or one.cost)
     return found
+
+
+def cost_range(found: Collection[Outlook]) -> str:
+    least, most = sum(it.cost_usd or 0.0 for it in found), sum(it.most_cost_usd or 0.0 for it in found)
+    return dollars(least) + (f", or up to {dollars(most)} with thinking" if most > least else "")
 
 
 def describe_outlook(jobs: Sequence[Job], models: list[Model]) -> str:
     by_name = {model.name: model for model in models}
     found = outlooks(jobs, by_name).values()
     costs = [outlook.cost_usd for outlook in found if outlook.cost_usd is not None]
-    cost = f", about {dollars(sum(costs))}{'' if len(costs) == len(found) else ' and more'}" if costs else ""
+    cost = f", about {cost_range(found)}{'' if len(costs) == len(found) else ' and more'}" if costs else ""
     turns, tokens = sum(outlook.turns for outlook in found), sum(outlook.tokens for outlook in found)
     return f"about {turns:,} turns and {tokens:,} tokens{cost}, {FORECAST_BASIS}"

@@ -40,6 +40,8 @@ class Score:
     cost: float | None = None
     paid: float = 0.0
     """`cost`, less the replies that came from the reply cache."""
+    exposure: float = 0.0
+    """What counts against the cap: `paid`, and what requests that were cut short may have been billed."""
     replayed: bool = False
     prompt: str = ""
     answer: str = ""
@@ -102,7 +104,7 @@ def score_job(job: Job, folder: RunFolder, state: RunState | None) -> Score:
     score = _filled(blank, state) if state else blank
     earlier = folder.path.parent.glob(f"{folder.path.name}{EARLIER}*") if job.settings.tap else ()
     pasts = filter(None, (RunFolder(path).past_events() for path in earlier))
-    return replace(score, paid=score.paid + sum(RunState.from_events(past).cost or 0.0 for past in pasts))
+    return replace(score, exposure=score.exposure + sum(RunState.from_events(past).exposure for past in pasts))
 
 
 def score_run(folder: RunFolder, state: RunState) -> Score:
@@ -126,6 +128,7 @@ def _filled(blank: Score, state: RunState) -> Score:
         tokens=state.tokens,
         cost=state.cost,
         paid=(state.cost or 0.0) - state.replayed_cost,
+        exposure=state.exposure,
         replayed=bool(state.last_reply and state.last_reply.replayed),
         prompt=state.started.task,
         answer=state.judged.answer if state.judged else state.last_reply.message.text if state.last_reply else "",

@@ -13,7 +13,7 @@ from runner.bench.folder import BenchFolder, is_benchmark
 from runner.bench.gate import accuracy_cases, episode_cases
 from runner.bench.harness import Harness
 from runner.bench.plan import Plan
-from runner.bench.planning import FORECAST_BASIS, distinct_mazes, outlooks
+from runner.bench.planning import FORECAST_BASIS, cost_range, distinct_mazes, outlooks
 from runner.bench.report.exports import write_report
 from runner.bench.report.junit import write_junit
 from runner.bench.report.stats import detectable_difference
@@ -160,4 +160,5 @@ def show_forecast(plan: Plan, models: Mapping[str, Model], output: OutputOptions
     show(f"{distinct:,} are distinct: enough to detect {reach} four times in five.")
     if total is not None:
         over = total + harness.budget.spent > limit
-        show(f"About {dollars(total)} in all, {'which is past' if over else 'within'} --max-cost {dollars(limit)}.")
+        verdict = "is past" if over else "is within"
+        show(f"In all about {cost_range(found.values())}. The first figure {verdict} --max-cost {dollars(limit)}.")

@@ -20,14 +20,8 @@ from runner.trace.logs import RunLog, logging_to
 from runner.trace.naming import player_name
 from runner.trace.recorder import Listener
 from runner.trace.result import result_of
+from runner.trace.resuming import flags_to_go_on
 from runner.trace.state import RunState
-
-_RESUME_FLAGS = {
-    "cancelled": "",
-    "error": "",
-    "budget_exceeded": " --max-cost DOLLARS",
-    "context_overflow": " --strategy compact",
-}
 
 
 @contextmanager
@@ -90,7 +84,8 @@ def report(state: RunState, folder: RunFolder, output: OutputOptions, *, interru
         show_json(result_of(state, folder.path))
     else:
         show(_summary(state, folder))
-    if (flags := _resume_flags(state)) is not None:
+    if (flags := flags_to_go_on(state, state.started.settings)) is not None:
+        flags += " --max-cost DOLLARS" * (state.status == "budget_exceeded")
         say(f"To go on: maze-runner resume {folder.path}{flags}")
     if interrupted:
         raise typer.Exit(EXIT_INTERRUPTED)
@@ -101,17 +96,6 @@ def report(state: RunState, folder: RunFolder, output: OutputOptions, *, interru
         raise typer.Exit(EXIT_UNEXPECTED_OUTCOME)
 
 
-def _resume_flags(state: RunState) -> str | None:
-    """What `resume` needs in order to get further; None where it cannot."""
-    settings = state.started.settings
-    beyond_a_strategy = settings.strategy != "none" or state.level.play_tool is None
-    if settings.agent or (state.status == "context_overflow" and beyond_a_strategy):
-        return None
-    if state.status == "step_limit" and state.turns >= settings.max_turns:
-        return " --max-turns N"
-    return _RESUME_FLAGS.get(state.status)
-
-
 def _summary(state: RunState, folder: RunFolder) -> str:
     causes = ", ".join(f"{count:,} {cause}" for cause, count in state.causes.most_common())
     rows = [
@@ -120,7 +104,9 @@ def _summary(state: RunState, folder: RunFolder) -> str:
         ("Tool calls", f"{len(state.steps):,} ({causes})" if causes else "0"),
     ]
     if state.turns:
-        rows += [("Context", context_line(state)), ("Spend", f"{spend_line(state)}, over {state.turns:,} turns")]
+        rows += [("Context", context_line(state))]
+    if state.sees_spend and state.requests:
+        rows += [("Spend", f"{spend_line(state)}, over {state.turns:,} turns")]
     rows += [("Result", str(folder.result))]
     rows += [("" if index else "Pictures", str(folder.path / name)) for index, name in enumerate(PICTURES)]
     return "\n".join(f"{label:<12}{value}" for label, value in rows)

@@ -47,7 +47,7 @@ def resume(
     past, state = resuming.load_run(folder)
     forks = bool(changes.keys() & _FORKING)
     _check(state, folder, forks, output.out)
-    if not forks and (why := _why_it_stays_ended(state, folder, changes)):
+    if not forks and (why := resuming.why_it_stays_ended(state, folder, changes)):
         say(why)
         write_result(folder, state)  # A crash may have come between the trace's last line and this.
         report(state, folder, output)
@@ -75,16 +75,5 @@ def _check(state: RunState, folder: RunFolder, forks: bool, out: Path | None) ->
         )
     if out and not forks:
         raise MazeError("A run goes on in its own folder. --out is for a fork, which --strategy makes.")
-    if forks and state.status in resuming.FINAL_OUTCOMES:
+    if forks and resuming.has_had_its_last_word(state):
         raise MazeError(f"The run in {folder.path} has ended as {state.status}, so there is nothing left to fork.")
-
-
-def _why_it_stays_ended(state: RunState, folder: RunFolder, changes: dict[str, Any]) -> str | None:
-    command = f"maze-runner resume {folder.path}"
-    if state.status in resuming.FINAL_OUTCOMES or (state.ended and not state.episode.live):
-        return f"This run has already ended as {state.status}."
-    if state.status == "context_overflow":
-        return f"This run has overflowed. To fork it from its last good turn: {command} --strategy compact"
-    if state.status == "step_limit" and state.turns >= changes.get("max_turns", state.started.settings.max_turns):
-        return f"This run has had its {state.turns:,} turns. To go on: {command} --max-turns {2 * state.turns}"
-    return None

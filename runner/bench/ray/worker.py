@@ -14,7 +14,7 @@ from runner.bench.ray.channel import FarBudget, FarCache, FarGate, Note, WorkerC
 from runner.env_vars import redact
 from runner.models import open_model
 from runner.models.base import ModelOptions
-from runner.trace.events import Event
+from runner.trace.events import Event, Sent
 from runner.trace.file import encode_event
 from runner.trace.state import RunState
 
@@ -58,7 +58,8 @@ class Worker:
 
     async def _play(self, channel: WorkerChannel, job: Job, past: Sequence[Event], shared: SharedLimits) -> None:
         def send(event: Event, state: RunState) -> None:
-            channel.tell("record", encode_event(event))  # Only this process knows which keys to take out.
+            # Only this process knows which keys to take out. A request must be on record before it is answered.
+            channel.tell("record", encode_event(event), urgent=isinstance(event, Sent))
 
         failure = None
         try:

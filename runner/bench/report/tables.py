@@ -118,10 +118,13 @@ def spend_table(report: Report) -> Table:
         "Cache reads": lambda player: percent(player.cache_share or None),
         "Cost": lambda player: _money(player.cost),
         "Paid": lambda player: _money(player.paid if any(it.cost != it.paid for it in report.players) else None),
+        "May also be billed": lambda player: _money(player.maybe_billed or None),
         "Cost a solve": lambda player: _money(player.cost_a_solve),
         "Tokens a solve": lambda player: _count(player.tokens_a_solve if player.cost is None else None),
     }
-    return table_of("Tokens and cost", report.players if report.whole.tokens.total else [], columns)
+    return table_of(
+        "Tokens and cost", report.players if report.whole.tokens.total or report.whole.maybe_billed else [], columns
+    )
 
 
 def call_table(report: Report) -> Table:

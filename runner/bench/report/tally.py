@@ -69,6 +69,12 @@ class Tally:
         return None if self.cost is None else sum(score.paid for score in self.scores)
 
     @property
+    def maybe_billed(self) -> float | None:
+        """Beyond `paid`: requests that were cut short, and attempts that were played again."""
+        extra = round(sum(score.exposure - score.paid for score in self.scores), 8)
+        return None if self.cost is None and not extra else extra
+
+    @property
     def cost_a_solve(self) -> float | None:
         """What the judged episodes cost, the failed ones too, for each that was solved."""
         cost = _total_cost(self.judged)
@@ -141,6 +147,7 @@ class Tally:
 
     def spend_as_json(self) -> dict[str, Any]:
         costs = {"cost_usd": self.cost, "paid_usd": self.paid, "cost_per_solve_usd": self.cost_a_solve}
+        costs["maybe_billed_usd"] = self.maybe_billed
         tokens, unseen = asdict(self.tokens), all(it.settings.agent and not it.settings.tap for it in self.scores)
         return {
             "tokens": dict.fromkeys(tokens) if unseen else tokens,
