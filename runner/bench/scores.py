@@ -20,7 +20,7 @@ from runner.trace.state import RunState, Step
 
 NOT_STARTED = "not_started"
 _BY_VERDICT = ("solved", "exit_found", "wrong_answer", "gave_up")
-_JUDGED = (*_BY_VERDICT, "context_overflow", "step_limit")
+JUDGED = (*_BY_VERDICT, "context_overflow", "step_limit")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Score:
     @property
     def judged(self) -> bool:
         """An error, a spent budget and an interruption say nothing of the player."""
-        return self.outcome in _JUDGED
+        return self.outcome in JUDGED
 
     @property
     def correct(self) -> bool:

@@ -1,5 +1,6 @@
 """The table of commands, and the one place where errors become exit statuses."""
 
+import errno
 import io
 import os
 import sys
@@ -76,7 +77,8 @@ def main(arguments: list[str] | None = None) -> None:
         build_app([word for word in arguments if word in COMMANDS][:1])(arguments, prog_name="maze-runner")
     except MazeError as error:
         say(f"Error: {error}")
-        sys.exit(EXIT_USAGE)
+        disk_is_full = getattr(error.__context__, "errno", None) == errno.ENOSPC
+        sys.exit(EXIT_FAILED if disk_is_full else EXIT_USAGE)
     except KeyboardInterrupt:
         sys.exit(EXIT_INTERRUPTED)
     except BrokenPipeError:

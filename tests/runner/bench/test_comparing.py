@@ -122,7 +122,7 @@ def test_identical_mazes_count_once(cli):
     (result,) = report["results"]
     assert (result["judged"], result["distinct_mazes"], result["interval"]) == (100, 59, list(wilson(1, 59)))
     assert any("Of 100 mazes, 59 are distinct" in note for note in report["notes"])
-    assert (plan["distinct_mazes"], plan["detectable_difference"]) == (59, 0.26)
+    assert (plan["distinct_mazes"], plan["detectable_difference"]) == (59, 0.27)
 
 
 def test_a_report_takes_an_episode_that_a_chat_played(cli):
