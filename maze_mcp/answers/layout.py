@@ -34,6 +34,7 @@ _BULLET = re.compile(
     FLAGS,
 )
 _NUMBER_IN_LINE = re.compile(r"(?<!\S)(?<!\d, )(?:(?:step|move) |\()?(\d{1,6})[.):] ++(?=[^\s,;-])", FLAGS)
+_BLANK_LINES = re.compile(r"\n{3,}+")
 _SENTENCE_END = re.compile(r"(?<=[^.][.!?]) ++(?![\d,.-])")
 _COLUMN_BREAKS = (re.compile(r"(?<!<)\|(?!>)"), re.compile(r"\t|  ++"), re.compile("[,;]"))
 _WIDEST_ROW = 400
@@ -52,7 +53,8 @@ class Sentence(NamedTuple):
 
 def sentences(text: str) -> Iterator[Sentence]:
     """A bulleted line is one sentence, whatever it holds."""
-    lines = (part for line in _without_tables(_undecorated(text).split("\n")) for part in _numbered_parts(line))
+    text = replaced(_BLANK_LINES, "\n\n", _undecorated(text))
+    lines = (part for line in _without_tables(text.split("\n")) for part in _numbered_parts(line))
     for line in _with_whole_steps(starmap(_line, enumerate(lines))):
         if line.bulleted:
             yield line

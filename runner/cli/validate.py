@@ -101,7 +101,6 @@ def _judge(text: str, game: str, chosen: dict[str, Any], answer: str) -> Finding
         lines = [f"Valid. {verdict.message}{shortest}"]
     else:
         lines = [f"Not valid ({verdict.reason}). {verdict.message}"]
-    lines += [
-        f"{name}: {str(verdict.scores[name]).lower()}" for name in ("exact", "distance") if name in verdict.scores
-    ]
+    shown = [name for name in ("exact", "distance", "distance_capped") if name in verdict.scores]
+    lines += [f"{name}: {str(verdict.scores[name]).lower()}" for name in shown]
     return {"game": game, **verdict.as_json()}, "\n".join(lines)

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from rapidfuzz.distance import Levenshtein
 
 from maze_mcp.errors import MazeError
 from maze_mcp.games import make_level, read_level
@@ -116,3 +117,20 @@ def test_openings_may_lie_in_the_sides_even_with_trimmed_line_ends():
 def test_a_bad_maze_is_refused_with_its_cause(text, cause):
     with pytest.raises(MazeError, match=cause):
         read_level(text, "ascii")
+
+
+def test_the_distance_is_exact_at_100_rooms_a_side():
+    level, other = (make_level("ascii", width=100, height=100, seed=seed) for seed in (1, 2))
+    scores = level.judge(other.marked_grid()).scores
+    assert scores["distance"] == Levenshtein.distance(other.marked_grid(), level.marked_grid())
+    assert "distance_capped" not in scores
+
+
+def test_a_capped_distance_says_so_and_claims_no_more_than_is_known():
+    level, other = (make_level("ascii", width=170, height=170, seed=seed) for seed in (1, 2))
+    far, near = (level.judge(grid).scores for grid in (other.marked_grid(), level.marked_grid().replace(" ", "#", 3)))
+    assert far["distance_capped"] and 20 < far["distance"] < Levenshtein.distance(
+        other.marked_grid(), level.marked_grid()
+    )
+    assert (far["within_20"], far["within_20_percent"]) == (False, None)
+    assert (near["distance"], near["within_5"], "distance_capped" in near) == (3, True, False)
