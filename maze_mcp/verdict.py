@@ -30,6 +30,8 @@ class Verdict:
     """The scene cells that the answer walked, up to its fault. For pictures; never sent to a player."""
     fault: tuple[int, int] | None = None
     """The scene cell at which the answer failed."""
+    pieces: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    """The scene cells on which a valid answer leaves the pieces."""
 
     @property
     def valid(self) -> bool:
