@@ -11,6 +11,7 @@ from runner.baselines import scripted_model
 from runner.baselines.purpose import purpose_of
 from runner.messages import Message, Request, Text, ToolCall, ToolResult, ToolSpec, estimate_prompt, user_message
 from runner.models.base import ModelError
+from tests.support import players
 
 pytestmark = pytest.mark.anyio
 LOOK = ToolSpec("peek", "", {"properties": {"x": {}, "y": {}}})
@@ -131,6 +132,14 @@ async def test_words_decide_only_while_tools_are_on_offer(more, purpose, has_mem
     request, said = Request(messages, 99, tools=[LOOK]), await say(messages, [LOOK])
     assert (purpose_of(request), "Open branches" in said.text, len(said.calls)) == (purpose, has_memo, calls)
     assert purpose_of(replace(request, forbid_tools=True)) == purpose_of(replace(request, tools=())) == "summary"
+
+
+@pytest.mark.parametrize("strategy", ["compact", "notes"])
+@pytest.mark.parametrize("prompt", ["Give me a recap.", "Reply with the single word banana."])
+async def test_the_words_of_a_summary_prompt_do_not_change_a_scripts_outcome(strategy, prompt):
+    level, settings = make_level(width=15, height=15, seed=2), {"strategy": strategy, "summary_prompt": prompt}
+    state = await players.play(scripted_model("dfs"), level, context_window=4000, **settings)
+    assert state.status == "solved" and state.cuts
 
 
 async def test_a_one_answer_game_is_handed_in_once():
