@@ -80,7 +80,7 @@ class Loop:
             if state.overflow:
                 return Ended("context_overflow", state.overflow)
             return Ended("step_limit", f"The limit of {state.turns:,} turns was reached (--max-turns).")
-        return None if state.asked_for_solution and state.told_this_turn else ending_by_stall(state, settings.max_stall)
+        return ending_by_stall(state, settings.max_stall)
 
     async def _apply_strategy(self) -> None:
         state = self.state

@@ -18,6 +18,7 @@ from runner.context.wording import (
     WRITE_NOTES,
 )
 from runner.messages import Message, ToolCall, ToolSpec
+from runner.models.glitches import words_of
 
 REPLIES_AFTER_WARNING = 3
 """How many replies a model has in which to heed the warning."""
@@ -58,8 +59,9 @@ class Notes(Strategy):
             return None  # The warning comes first.
         # There is no room left to write in, so the model is warned on the side, after a part of the conversation.
         if answer := await recollect(situation, NOTES_ALARM + self.summary_prompt):
-            written = [answer.reply.message] if answer.reply.stop in ("tool_use", "end_turn") else []
-            return self._clear(situation, answer.read, answer.unread, written)
+            reply = answer.reply
+            whole = reply.stop in ("tool_use", "end_turn") and (reply.message.calls or words_of(reply).strip())
+            return self._clear(situation, answer.read, answer.unread, [reply.message]) if whole else None
         return self._clear(situation, turns_of(situation.messages[1:]))
 
     def _clear(

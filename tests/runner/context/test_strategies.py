@@ -240,3 +240,10 @@ async def test_reasoning_is_cut_in_time_whether_the_provider_counts_it_or_not(fa
         await model.aclose()
     assert (state.status, sim.counts.refusals) == ("step_limit", 0) and 2 <= len(state.cuts) <= 4
     assert (state.meter.load > 1) == (fault == "uncounted_reasoning")
+
+
+@pytest.mark.parametrize("failure", ["empty", "cut off", "refused"])
+async def test_notes_that_fail_on_the_side_remove_nothing(failure):
+    model = Meddled(lambda request: asks_for(request, wording.NOTES_WARNING) and FAILED_SUMMARIES[failure])
+    state = await run(model, "notes", trigger=0.98)
+    assert state.strategy_requests and not state.cuts
