@@ -10,7 +10,7 @@ import anyio
 from anyio import sleep
 
 from runner.agent.cache_keys import Keys
-from runner.agent.throttle import Ticket, is_rate_limit
+from runner.agent.throttle import Ticket
 from runner.env_vars import redact
 from runner.messages import Reply, Request, Usage, estimate_prompt
 from runner.models.base import Model, ModelError, TransientError, watching
@@ -20,9 +20,6 @@ from runner.models.pricing import Price, find_price
 from runner.models.retry import wait_before_retry
 from runner.settings import DEFAULT_REQUEST_TIMEOUT
 from runner.trace.events import Failed, Sent
-
-MOST_EXCUSED = 8
-"""Rate limits that one request may meet in a crowd before they count against its retries."""
 
 
 class Gate(Protocol):
@@ -99,22 +96,18 @@ class Asker:
     async def _ask_the_model(self, request: Request, prompt_tokens: int | None) -> Answered:
         if prompt_tokens is None:
             prompt_tokens = 2 * estimate_prompt(request)
-        retries, excused, glitched, began = 0, 0, False, None
+        retries, glitched, began = 0, False, None
         while True:
-            ticket = await self._gate.enter() if self._gate else Ticket(0, crowded=False)
+            ticket = await self._gate.enter() if self._gate else Ticket(0, self._has_answered)
             began = began or anyio.current_time()
             try:
                 answered = await self._attempt(request, prompt_tokens, ticket)
             except _Failure as failure:
-                error = failure.error
-                if ticket.crowded and is_rate_limit(error) and not error.billed and excused < MOST_EXCUSED:
-                    wait, excused = wait_before_retry(error, 0), excused + 1
-                else:
-                    tried_for = anyio.current_time() - began if self._has_answered or ticket.trusted else None
-                    wait, retries = wait_before_retry(error, retries, tried_for), retries + 1
+                tried_for = anyio.current_time() - began if ticket.trusted else None
+                wait, retries = wait_before_retry(failure.error, retries, tried_for), retries + 1
                 self._on_failure(replace(failure.event, retry_in=wait))
                 if wait is None:
-                    raise error from error.__cause__
+                    raise failure.error from failure.error.__cause__
                 await sleep(wait)
             else:
                 if glitched or not answered.glitch:

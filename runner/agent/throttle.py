@@ -20,14 +20,8 @@ PATIENCE_WITH_A_STRANGER = 5.0
 @dataclass(frozen=True)
 class Ticket:
     round: int
-    crowded: bool
-    """Whether others were let in beside it, so that a rate limit may be our own doing."""
-    trusted: bool = False
-    """Whether the model has answered anyone."""
-
-
-def is_rate_limit(error: ModelError) -> bool:
-    return isinstance(error, TransientError) and error.status in RATE_LIMITS
+    trusted: bool
+    """Whether the model has answered anyone, if only with a rate limit."""
 
 
 class Throttle:
@@ -38,8 +32,7 @@ class Throttle:
         self._waiting: list[anyio.Event] = []
         self._streak: list[ModelError] = []
         self._streak_began = 0.0
-        self._patience = PATIENCE_WITH_A_STRANGER
-        self._has_answered = False
+        self._trusted = False
         self._hopeless: str | None = None
 
     async def enter(self) -> Ticket:
@@ -52,23 +45,24 @@ class Throttle:
                 await room.wait()
             else:
                 self._in_flight += 1
-                return Ticket(self._round, crowded=self.limit >= 2, trusted=self._has_answered)
+                return Ticket(self._round, self._trusted)
         raise AccessDenied(f"Not asked, as request after request has failed. {self._hopeless}")
 
     def leave(self, ticket: Ticket, answered: bool, error: ModelError | None) -> None:
         if answered:
             self.limit = min(self._most, self.limit + 1 / self.limit)
             self._streak.clear()
-            self._patience, self._has_answered = PATIENCE, True
+            self._trusted = True
         elif error:
             self._note_failure(error)
-            if is_rate_limit(error):
+            if isinstance(error, TransientError) and error.status in RATE_LIMITS:
                 self._back_off(ticket, error)
         self._in_flight -= 1
         while self._waiting:
             self._waiting.pop(0).set()
 
     def _back_off(self, ticket: Ticket, error: ModelError) -> None:
+        self._trusted = True
         self._closed_until = max(self._closed_until, anyio.current_time() + (wait_before_retry(error, 0) or 0))
         # Requests that were sent together are refused together, and that is one signal.
         if ticket.round == self._round:
@@ -76,8 +70,6 @@ class Throttle:
 
     def _note_failure(self, error: ModelError) -> None:
         silent = isinstance(error, TransientError) and error.status in OUTAGES
-        if is_rate_limit(error):
-            self._patience = PATIENCE
         if not (silent or isinstance(error, AccessDenied)):
             self._streak.clear()
             return
@@ -86,5 +78,6 @@ class Throttle:
         self._streak.append(error)
         denials = sum(isinstance(failure, AccessDenied) for failure in self._streak)
         lasted = anyio.current_time() - self._streak_began
-        if denials >= MOST_DENIALS or (len(self._streak) >= MOST_SILENCES and lasted >= self._patience):
+        patience = PATIENCE if self._trusted else PATIENCE_WITH_A_STRANGER
+        if denials >= MOST_DENIALS or (len(self._streak) >= MOST_SILENCES and lasted >= patience):
             self._hopeless = str(error)

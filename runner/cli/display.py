@@ -30,7 +30,7 @@ def context_line(state: RunState) -> str:
 def spend_line(state: RunState) -> str:
     cost = "free" if state.started.scripted and state.cost is None else dollars(state.cost)
     if state.maybe_billed:
-        cost = f"{dollars(state.cost or 0.0)}, and up to {dollars(state.maybe_billed)} more may have been billed"
+        cost = f"{dollars(state.cost or 0.0)} (up to {dollars(state.maybe_billed)} more may have been billed)"
     return f"{state.tokens.total:,} tokens, {cost}"
 
 

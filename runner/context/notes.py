@@ -5,18 +5,10 @@ from contextlib import suppress
 
 from maze_mcp.errors import MazeError
 from maze_mcp.params import Param, object_schema, read_arguments
+from runner.context import wording
 from runner.context.base import Situation, Strategy, Trimmed
 from runner.context.memory import is_warning, memory_in, needs_a_cut, recollect, room_to_write, with_memory
 from runner.context.turns import Turn, flat, turns_of
-from runner.context.wording import (
-    ADD_NOTE,
-    EMPTY_NOTEBOOK,
-    NOTES_ALARM,
-    NOTES_HEADING,
-    NOTES_INSTRUCTIONS,
-    WHAT_TO_KEEP,
-    WRITE_NOTES,
-)
 from runner.messages import Message, ToolCall, ToolSpec
 from runner.models.glitches import words_of
 
@@ -33,11 +25,11 @@ class Notes(Strategy):
     """
 
     keep = 0.1
-    summary_prompt = WHAT_TO_KEEP
-    instructions = NOTES_INSTRUCTIONS
+    summary_prompt = wording.WHAT_TO_KEEP
+    instructions = wording.NOTES_INSTRUCTIONS
     tools = (
-        ToolSpec(WRITE_NOTES, "Replaces all that is in your notebook.", object_schema(_TEXT)),
-        ToolSpec(ADD_NOTE, "Adds a line at the end of your notebook.", object_schema(_TEXT)),
+        ToolSpec(wording.WRITE_NOTES, "Replaces all that is in your notebook.", object_schema(_TEXT)),
+        ToolSpec(wording.ADD_NOTE, "Adds a line at the end of your notebook.", object_schema(_TEXT)),
     )
 
     def use_tool(self, call: ToolCall) -> str:
@@ -46,7 +38,7 @@ class Notes(Strategy):
 
     def notice(self, situation: Situation) -> str | None:
         if _replies_since_warning(situation) is None and needs_a_cut(situation, self.trigger, self.keep):
-            return NOTES_ALARM + self.summary_prompt
+            return wording.NOTES_ALARM + self.summary_prompt
         return None
 
     async def cut(self, situation: Situation) -> Trimmed | None:
@@ -58,7 +50,7 @@ class Notes(Strategy):
         if situation.expected + room_to_write(situation) <= situation.limit:
             return None  # The warning comes first.
         # There is no room left to write in, so the model is warned on the side, after a part of the conversation.
-        if answer := await recollect(situation, NOTES_ALARM + self.summary_prompt):
+        if answer := await recollect(situation, wording.NOTES_ALARM + self.summary_prompt):
             reply = answer.reply
             whole = reply.stop in ("tool_use", "end_turn") and (reply.message.calls or words_of(reply).strip())
             return self._clear(situation, answer.read, answer.unread, [reply.message]) if whole else None
@@ -67,8 +59,8 @@ class Notes(Strategy):
     def _clear(
         self, situation: Situation, read: list[Turn], unread: Iterable[Turn] = (), written: Iterable[Message] = ()
     ) -> Trimmed:
-        notebook = _notebook([*flat(read), *written]) or EMPTY_NOTEBOOK
-        return with_memory(situation, NOTES_HEADING, notebook, self.keep, read, list(unread))
+        notebook = _notebook([*flat(read), *written]) or wording.EMPTY_NOTEBOOK
+        return with_memory(situation, wording.NOTES_HEADING, notebook, self.keep, read, list(unread))
 
 
 def _replies_since_warning(situation: Situation) -> list[Message] | None:
@@ -89,10 +81,10 @@ def _notebook(messages: Iterable[Message]) -> str | None:
     notebook: str | None = None
     for message in messages:
         if (shown := memory_in(message)) is not None:
-            notebook = "" if shown == EMPTY_NOTEBOOK else shown
+            notebook = "" if shown == wording.EMPTY_NOTEBOOK else shown
         for call in message.calls:
-            if call.name in (WRITE_NOTES, ADD_NOTE):
+            if call.name in (wording.WRITE_NOTES, wording.ADD_NOTE):
                 with suppress(MazeError):  # The model was told of its mistake when it made the call.
                     text = read_arguments(_TEXT, call.arguments, call.name)["text"]
-                    notebook = (f"{notebook or ''}\n{text}" if call.name == ADD_NOTE else text).strip()
+                    notebook = (f"{notebook or ''}\n{text}" if call.name == wording.ADD_NOTE else text).strip()
     return notebook

@@ -72,7 +72,7 @@ class RunLog:
                 window = "" if settings.agent and not settings.tap else f", in a window of {event.window:,} tokens"
                 _log("INFO", f"{player_name(state)} plays {maze_name(state.level)}{window}.")
             case events.Failed(message, retry_in) if retry_in is not None:
-                _log("WARNING", f"{message} Trying again in {retry_in:.1f} s.")
+                _log("WARNING", f"{message.rstrip('.')}. Trying again{f' in {retry_in:.1f} s' if retry_in else ''}.")
             case events.Cut():
                 _log("DEBUG", f"Turn {state.turns}: the context was cut to about {meter.expected:,} tokens.")
             case events.Ended(outcome, detail):

@@ -43,10 +43,12 @@ async def test_no_key_reaches_the_folder(monkeypatch):
     assert "0123456789" not in written and "hunter" not in written
 
 
-def test_a_run_stored_in_format_1_gives_all_that_its_result_said():
-    stored = json.loads(SAMPLE.with_name("result.json").read_bytes())
+@pytest.mark.parametrize("name", ["run-format-1", "run-format-2", "tapped-format-2"])
+def test_a_stored_run_gives_all_that_its_result_said(name):
+    sample = SAMPLE.parents[1] / name / "trace.jsonl"
+    stored = json.loads(sample.with_name("result.json").read_bytes())
 
-    result = result_of(RunState.from_events(read_trace(SAMPLE)), Path(stored["run_dir"]))
+    result = result_of(RunState.from_events(read_trace(sample)), Path(stored["run_dir"]))
 
     assert part_of(result, stored) == stored
 
