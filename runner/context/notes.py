@@ -10,7 +10,6 @@ from runner.context.base import Situation, Strategy, Trimmed
 from runner.context.memory import is_warning, memory_in, needs_a_cut, recollect, room_to_write, with_memory
 from runner.context.turns import Turn, flat, turns_of
 from runner.messages import Message, ToolCall, ToolSpec
-from runner.models.glitches import words_of
 
 REPLIES_AFTER_WARNING = 3
 """How many replies a model has in which to heed the warning."""
@@ -50,11 +49,10 @@ class Notes(Strategy):
         if situation.expected + room_to_write(situation) <= situation.limit:
             return None  # The warning comes first.
         # There is no room left to write in, so the model is warned on the side, after a part of the conversation.
-        if answer := await recollect(situation, wording.NOTES_ALARM + self.summary_prompt):
-            reply = answer.reply
-            whole = reply.stop in ("tool_use", "end_turn") and (reply.message.calls or words_of(reply).strip())
-            return self._clear(situation, answer.read, answer.unread, [reply.message]) if whole else None
-        return self._clear(situation, turns_of(situation.messages[1:]))
+        answer = await recollect(situation, wording.NOTES_ALARM + self.summary_prompt)
+        if not answer or answer.reply.stop not in ("tool_use", "end_turn") or not answer.reply.message.calls:
+            return None
+        return self._clear(situation, answer.read, answer.unread, [answer.reply.message])
 
     def _clear(
         self, situation: Situation, read: list[Turn], unread: Iterable[Turn] = (), written: Iterable[Message] = ()
@@ -67,7 +65,7 @@ def _replies_since_warning(situation: Situation) -> list[Message] | None:
     """None where no warning stands."""
     replies: list[Message] = []
     for message in reversed(situation.messages):
-        if message.role == "assistant":
+        if message.calls:  # A reply that was empty or cut off has not ignored the warning.
             replies.insert(0, message)
         elif is_warning(message):
             return replies

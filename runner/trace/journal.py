@@ -36,6 +36,9 @@ class Follower:
                 self._recorder.emit(Judged(entry.data, self.episode.answer(entry.data).as_json()))
             elif entry.kind in ("action", "refused"):
                 self._recorder.emit(self._called(entry))
+            elif entry.kind == "look" and self.state.started.settings.tap is None:  # A tap sees these in the requests.
+                call = ToolCall(f"call_{self._read}", entry.data["tool"], entry.data["arguments"])
+                self._recorder.emit(Called(call, ToolResult(call.id, entry.reply or "")))
             else:
                 self.episode.apply(entry)
 

@@ -8,7 +8,7 @@ from typing import Any
 from maze_mcp.errors import MazeError
 from maze_mcp.textfiles import write_atomically
 from runner.messages import is_final
-from runner.settings import RunSettings
+from runner.settings import RunSettings, flag_name
 from runner.trace.events import Called, Event, Forked, Replied, Started
 from runner.trace.file import encode_event, has_begun, read_trace
 from runner.trace.folder import TRACE, RunFolder
@@ -42,17 +42,22 @@ def has_had_its_last_word(state: RunState) -> bool:
     return state.status in FINAL_OUTCOMES and not state.refusal
 
 
-def flags_to_go_on(state: RunState, settings: RunSettings) -> str | None:
-    """What `resume` needs besides these settings to get any further: nothing, some flags, or None where it cannot."""
+def changes_to_go_on(state: RunState, settings: RunSettings) -> dict[str, Any] | None:
+    """What has to change in these settings for the run to get any further; None where nothing would do."""
     if settings.agent or has_had_its_last_word(state) or (state.ended and not state.episode.live):
         return None
     if state.status == "context_overflow":
-        return " --strategy compact" if settings.strategy == "none" and state.level.play_tool else None
+        return {"strategy": "compact"} if settings.strategy == "none" and state.level.play_tool else None
     if state.status == "step_limit" and state.turns >= settings.max_turns:
-        return f" --max-turns {2 * state.turns}"
+        return {"max_turns": 2 * state.turns}
     if state.status == "step_limit" and ending_by_stall(state, settings.max_stall):
-        return f" --max-stall {2 * state.calls_since_news}"
-    return ""
+        return {"max_stall": 2 * state.calls_since_news}
+    return {}
+
+
+def flags_to_go_on(state: RunState, settings: RunSettings) -> str | None:
+    changes = changes_to_go_on(state, settings)
+    return None if changes is None else "".join(f" {flag_name(name)} {value}" for name, value in changes.items())
 
 
 def why_it_stays_ended(state: RunState, folder: RunFolder, changes: Mapping[str, Any]) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from runner.trace.events import Event, Started
 from runner.trace.file import events_in, require_start
 from runner.trace.lock import is_in_use
+from runner.trace.state import RunState
 
 
 class Tail:
@@ -34,6 +35,11 @@ class Tail:
                 return file.read(len(self._first_line)) != self._first_line or file.seek(0, 2) < self._offset
         except OSError:
             return True
+
+
+def status_of(state: RunState, trace: Path) -> str:
+    """A trace with no end is either being written, or was left by a process that was killed."""
+    return state.status if state.ended or is_in_use(trace.parent) else "interrupted"
 
 
 def is_being_written(trace: Path) -> bool:

@@ -247,3 +247,16 @@ async def test_notes_that_fail_on_the_side_remove_nothing(failure):
     model = Meddled(lambda request: asks_for(request, wording.NOTES_WARNING) and FAILED_SUMMARIES[failure])
     state = await run(model, "notes", trigger=0.98)
     assert state.strategy_requests and not state.cuts
+
+
+async def test_replies_that_are_cut_off_do_not_use_up_the_warning():
+    failures, warned = [reply("I will now", stop="max_tokens")] * 2 + [reply(ask(1, 0))], []
+
+    def fail_after_the_warning(request):
+        if any(message.text == wording.NOTES_WARNING for message in request.messages):
+            warned.append(request)
+            return failures.pop(0) if failures else reply("No.")
+        return None
+
+    state = await run(Meddled(fail_after_the_warning), "notes", trigger=0.5)
+    assert (len(warned), state.cuts) == (4, [])

@@ -39,6 +39,15 @@ def test_a_stored_episode_is_a_run_that_states_nothing_unknown(stored, last, out
     assert (result["outcome"], result["calls"], result["cuts"], result["turns"]) == (outcome, CALLS, None, None)
 
 
+def test_a_look_is_a_call_but_no_step(stored):
+    store, handle = stored
+    store.append(handle, len(WALK) + 1, Entry("look", {"tool": "RenderMaze", "arguments": {}}, "A maze."), 0)
+
+    result = result_of(StoredRun(store, handle).state)
+
+    assert (result["other_tool_calls"], result["calls"]) == (1, CALLS)
+
+
 def test_an_outside_agents_repeat_in_format_1_is_not_blamed_on_the_model(stored):
     events = []
     StoredRun(*stored, [lambda event, _: events.append(event)])
