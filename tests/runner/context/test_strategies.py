@@ -258,5 +258,5 @@ async def test_replies_that_are_cut_off_do_not_use_up_the_warning():
             return failures.pop(0) if failures else reply("No.")
         return None
 
-    state = await run(Meddled(fail_after_the_warning), "notes", trigger=0.5)
+    state = await run(Meddled(fail_after_the_warning), "notes", trigger=0.5, max_tokens=500)
     assert (len(warned), state.cuts) == (4, [])
