@@ -24,7 +24,7 @@ async def main(options: argparse.Namespace) -> None:
     model = init_chat_model(options.model, max_tokens=8192)
     trigger = int(0.8 * options.context_window)
     if options.clear:
-        middleware = ContextEditingMiddleware(edits=[ClearToolUsesEdit(trigger=trigger)])
+        middleware = ContextEditingMiddleware(edits=[ClearToolUsesEdit(trigger=trigger)], token_count_method="model")
     elif options.no_trim:
         middleware = SummarizationMiddleware(model, trigger=("tokens", trigger), trim_tokens_to_summarize=None)
     else:

@@ -28,9 +28,8 @@ from runner.wire.requests import DecodedRequest, RequestDecoder, Undecodable, ap
 _FREE_PATHS = ("/count_tokens", "/input_tokens")
 _BYTES_PER_TOKEN = 2
 """At the least, in JSON that holds JSON."""
-# To parse a long request would hold it up, so that waits until it is answered. Inside a string, quotes are escaped.
-_MODEL = re.compile(rb'"model"\s*:\s*"([^"]*)"')
-_MAX_TOKENS = re.compile(rb'"max_(?:output_|completion_)?tokens"\s*:\s*(\d{1,9})')
+_MODEL_OR_LIMIT = re.compile(rb'm(?<="m)(?:odel"\s*:\s*"([^"]*)"|ax_(?:output_|completion_)?tokens"\s*:\s*(\d{1,9}))')
+"""To parse a long request would hold it up. This opens on a rare letter. Inside a string, quotes are escaped."""
 
 
 @dataclass
@@ -117,14 +116,15 @@ class Tap:
     def _size_up(self, path: str, body: bytes) -> _Exchange:
         # What else is billed, such as a compaction, counts its tokens as one of the three APIs does.
         api = api_of(path) or ("responses" if "/responses" in path else "chat")
-        models = [name.decode(errors="replace") for name in _MODEL.findall(body)]
+        stated = _MODEL_OR_LIMIT.findall(body)
+        models = [name.decode(errors="replace") for name, _ in stated if name]
         prices = (self._price(api, model) for model in models or [self._state.name_in_replies])
         price = next(filter(None, prices), None)
         if models and not price and not self._local:
             raise MazeError(f"No price is known for {models[0]!r}, so --max-cost cannot hold. Give --price IN,OUT.")
         # A request to Responses may name history that it does not carry.
         prompt_tokens = len(body) // _BYTES_PER_TOKEN + (self._state.meter.used if api == "responses" else 0)
-        max_tokens = max(map(int, _MAX_TOKENS.findall(body)), default=self._settings.max_tokens)
+        max_tokens = max((int(limit) for _, limit in stated if limit), default=self._settings.max_tokens)
         return _Exchange(api, price, prompt_tokens, max_tokens, reply_reader(api))
 
     def _price(self, api: ApiName, model: str, name_in_reply: str = "") -> Price | None:

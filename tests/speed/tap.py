@@ -5,6 +5,7 @@ and again through the tap, which runs in a process of its own as it does in use.
 """
 
 import http.client
+import itertools
 import json
 import multiprocessing
 import os
@@ -28,7 +29,7 @@ from runner.trace.folder import RunFolder
 from tests.support.tap import MODEL, TOOLS, open_tap, user
 
 LEVEL = make_level(width=101, height=101, seed=1, discovery="free")
-TOKENS, REPORTS, SAMPLES, CALLS_A_TURN = 200_000, 4, 25, 6
+TOKENS, REPORTS, SAMPLES, TOKENS_A_CALL = 200_000, 4, 25, 170
 SHAPES = {
     "A history that grows": lambda messages: messages,
     "A history written anew as one text": lambda messages: [user(json.dumps(messages))],
@@ -74,16 +75,20 @@ def call_number(number):
 
 def explore(shape, episode, direct, tapped, process, trace):
     messages, tokens, sent, added, reported = [user(LEVEL.prompt())], 0, 0, [], 0
-    for turn in range(LEVEL.width * LEVEL.height):
-        calls = [call_number(turn * CALLS_A_TURN + place) for place in range(CALLS_A_TURN)]
-        usage = {"input_tokens": tokens + 1, "output_tokens": 20 * CALLS_A_TURN}
+    numbers = itertools.count()
+    for turn in itertools.count():
+        goal = TOKENS * (reported + 1) / REPORTS
+        # It hurries with many calls a turn, and makes one a turn while it is timed.
+        hurries = goal - tokens > 2 * SAMPLES * TOKENS_A_CALL
+        calls = [call_number(next(numbers)) for _ in range(10 if hurries else 1)]
+        usage = {"input_tokens": tokens + 1, "output_tokens": 20 * len(calls)}
         Target.reply = json.dumps(
             {"type": "message", "content": calls, "stop_reason": "tool_use", "usage": usage}
         ).encode()
         body = json.dumps({"model": MODEL, "max_tokens": 1000, "tools": TOOLS, "messages": shape(messages)}).encode()
         added.append([through - straight for straight, through in zip(direct(body), tapped(body), strict=True)])
         sent += len(body)
-        if tokens >= TOKENS * (reported + 1) / REPORTS:
+        if tokens >= goal:
             first, last = (1000 * median(times) for times in zip(*added[-SAMPLES:], strict=True))
             print(
                 f"{tokens:>9,} {turn + 1:>8,} {len(body) / 1e6:>7.2f} {sent / 1e6:>9.1f} "

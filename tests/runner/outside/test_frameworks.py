@@ -13,7 +13,7 @@ from runner.outside import run_outside_agent
 from runner.settings import RunSettings
 from runner.trace.result import result_of
 from tests.support.frameworks import example_command
-from tests.support.simulator import simulator
+from tests.support.simulator import Replies, call, simulator
 
 pytestmark = pytest.mark.anyio
 LEVEL = make_level(width=21, height=21, seed=7)
@@ -53,3 +53,13 @@ async def test_a_framework_that_never_cuts_overflows():
 async def test_cuts_with_no_summary_are_seen():
     result, _ = await play(scripted_model("dfs"), "langchain")
     assert result["cuts"] > len(result["analysis"]["memories"])
+
+
+async def test_repeats_of_cleared_results_are_called_evicted():
+    cells = [(action["x"], action["y"]) for action in LEVEL.reference_actions()][:40]
+    walk = [*cells, *reversed(cells)]
+    player = Replies(*(call("GetNeighbours", x=x, y=y) for x, y in walk), "I give up.")
+    result, seen = await play(player, "langchain", "--clear")
+    evicted = sum(cell not in held for cell, held in list(zip(walk, seen, strict=False))[len(cells) :])
+    assert 0 < evicted < len(cells)
+    assert (result["calls"]["repeat_evicted"], result["calls"]["repeat_in_context"]) == (evicted, len(cells) - evicted)
