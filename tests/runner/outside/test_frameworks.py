@@ -27,7 +27,7 @@ async def play(player, framework, *flags):
     def note(exchange):
         if exchange.body.get("tools") and exchange.status == 200:
             text = json.dumps(exchange.body).replace("\\", "").replace(" ", "")
-            seen.append({(int(x), int(y)) for x, y in re.findall(r'"position":\{"x":(\d+),"y":(\d+)', text)})
+            seen.append([(int(x), int(y)) for x, y in re.findall(r'"position":\{"x":(\d+),"y":(\d+)', text)])
 
     with simulator(player, context_window=WINDOW) as sim:
         sim.on_request = note
@@ -35,7 +35,7 @@ async def play(player, framework, *flags):
         result = result_of(await run_outside_agent(run, None, dummy_keys=True))
     assert result["tokens"] == asdict(sim.counts.total) and result["undecoded_requests"] == 0
     assert result["turns"] == len(seen)
-    assert result["cuts"] == sum(bool(before - after) for before, after in itertools.pairwise(seen))
+    assert result["cuts"] == sum(after[: len(before)] != before for before, after in itertools.pairwise(seen))
     return result, seen
 
 

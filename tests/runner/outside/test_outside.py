@@ -104,6 +104,15 @@ def log():
     return Path("run/agent.log").read_text(encoding="utf-8").splitlines()
 
 
+def test_with_a_tap_the_run_is_like_one_of_our_own(cli):
+    command = shlex.join([sys.executable, str(PUPPET), "{mcp_config}", CONVERSE])
+    done = cli("solve", "--width", 7, "--height", 7, "--agent", command, "--tap", "simulator", "--out", "run", "--json")
+    result, last = done.json, json.loads(log()[-1])
+    assert (result["outcome"], result["scripted"], result["cuts"]) == ("solved", True, 0)
+    assert result["turns"] == len(log()) and result["context"]["used"] == last["input_tokens"] + last["output_tokens"]
+    assert result["cost_usd"] and Path("run/context.png").exists()
+
+
 @pytest.mark.anyio
 @pytest.mark.parametrize(
     ("limit", "outcome"),
