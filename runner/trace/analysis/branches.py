@@ -3,12 +3,7 @@
 from typing import Protocol, runtime_checkable
 
 from maze_mcp.grid import COMPASS, Cell, Grid
-
-_SIDES = [COMPASS[side] for side in "NESW"]
-
-
-def _beside(cell: Cell) -> list[Cell]:
-    return [(cell[0] + dx, cell[1] + dy) for dx, dy in _SIDES]
+from runner.baselines.known_map import beside
 
 
 @runtime_checkable
@@ -16,6 +11,7 @@ class Explored(Protocol):
     """A play whose cells are shown bit by bit."""
 
     grid: Grid
+    position: Cell
     queried: set[Cell]
     open_branches: dict[Cell, None]
 
@@ -29,10 +25,10 @@ def open_branches(play: Explored) -> list[set[Cell]]:
     A cell that is known to lead nowhere new, such as a corner that a diagonal step cut off, is no way on.
     """
     grid, queried = play.grid, play.queried
-    starts = {cell for cell in play.open_branches if cell == grid.entry or not queried.isdisjoint(_beside(cell))}
+    starts = {cell for cell in play.open_branches if cell == grid.entry or not queried.isdisjoint(beside(cell))}
     branches = []
     for start in starts:
-        sides = [side for side in _beside(start) if grid.contains(*side) and side not in queried and side not in starts]
+        sides = [side for side in beside(start) if grid.contains(*side) and side not in queried and side not in starts]
         beyond = {side for side in sides if play.was_shown(*side) and grid.is_open(*side)}
         if beyond or not all(play.was_shown(*side) for side in sides):
             branches.append({start, *beyond})
