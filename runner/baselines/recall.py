@@ -8,14 +8,14 @@ from runner.baselines.known_map import KnownMap, beside
 from runner.baselines.memo import moves_along
 from runner.messages import Message
 
-_FROM_MEMORY = "Answer from what you were shown above, and call no tool. "
+_NO_TOOL = "Call no tool. "
 WORDING = {
-    "cell": _FROM_MEMORY + "Which landmark stands at x={}, y={}? Reply with that one word.",
-    "route": _FROM_MEMORY + "What is the way from ({}, {}) to ({}, {})? Reply with compass moves and counts alone.",
-    "branch": _FROM_MEMORY + "In the square with corners ({}, {}) and ({}, {}), one cell was shown to be a path and "
+    "cell": _NO_TOOL + 'What was the landmark in the reply for {{"x":{},"y":{}}}?',
+    "route": _NO_TOOL + "What is the way from ({}, {}) to ({}, {})? Reply with compass moves and counts alone.",
+    "branch": _NO_TOOL + "In the square with corners ({}, {}) and ({}, {}), one cell was shown to be a path and "
     "never asked about. Which one? Reply with its (x, y) alone.",
 }
-_PATTERNS = {kind: re.compile(re.escape(text).replace(r"\{\}", r"(\d{1,9})")) for kind, text in WORDING.items()}
+_PATTERNS = {it: re.compile(re.escape(text.format(*"____")).replace("_", r"(\d{1,9})")) for it, text in WORDING.items()}
 _LANDMARK = re.compile(r'"x":\s*(\d+),\s*"y":\s*(\d+).*"landmark":\s*"(\w+)"')
 _FORGOTTEN = "I no longer know."
 
