@@ -1,4 +1,4 @@
-"""`solve` and `bench` from Python. They print nothing and ask nothing: `max_cost` is the guard."""
+"""`solve`, `bench` and `audit` from Python. They print nothing and ask nothing: `max_cost` is the guard."""
 
 import asyncio
 import warnings
@@ -11,6 +11,7 @@ from anyio.from_thread import start_blocking_portal
 
 from maze_mcp.errors import MazeError
 from maze_mcp.games import make_level
+from runner.agent_audit.run import run_audit
 from runner.bench.folder import BenchFolder
 from runner.bench.harness import Harness, Watcher
 from runner.bench.planning import make_plan
@@ -109,6 +110,15 @@ def benchmark(
     if error := next((score for score in harness.scores if score.outcome == "error"), None):
         warnings.warn(f"{report.whole.errors:,} of the episodes met an error. The first: {error.detail}", stacklevel=2)
     return report.as_json(folder.path)
+
+
+def audit(agent: str | None = None, *, strategy: type[Strategy] | str | None = None, **options: Any) -> dict[str, Any]:
+    """Audits an agent's command, or our own loop with a strategy, and gives what `audit --json` prints.
+
+    `options` are `context_window`, `seed`, `only`, `allow`, `junit`, `out` and `agent_timeout`.
+    """
+    name = None if strategy is None else _strategy_name(strategy)
+    return _wait_for(lambda: run_audit(agent, strategy=name, **options))
 
 
 class _Warner(Watcher):

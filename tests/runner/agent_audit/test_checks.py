@@ -1,0 +1,109 @@
+"""Each check against its faults. The agent runs in a thread, with no process, tap or store, so that this is quick."""
+
+import shlex
+from types import SimpleNamespace
+
+import anyio
+import pytest
+
+import runner
+from maze_mcp.episode import Episode
+from runner.agent_audit import trials
+from runner.messages import ToolCall, ToolResult
+from runner.trace.events import Called, Ended, Judged, Started
+from runner.trace.outcomes import ending_of_episode
+from runner.trace.state import RunState
+from tests.runner.agent_audit.auditing import by_name, small_agent, with_status
+from tests.runner.agent_audit.small_agent import FAULTS, Agent, read_options
+
+
+class Server:
+    def __init__(self, started, listener, level):
+        self.episode, self._state, self._listener = Episode(level), RunState(started, level), listener
+        listener(started, self._state)
+
+    def ask(self, method, name=None, arguments=None):
+        if method == "tools/list":
+            names = ("GetNeighbours", "ValidateSolution")
+            return {"tools": [{"name": it, "description": it, "inputSchema": {"type": "object"}} for it in names]}
+        if name == "ValidateSolution":
+            text = self.episode.answer(arguments["answer"]).message
+            self._listener(Judged(arguments["answer"], {}), self._state)
+        else:
+            text = self.episode.act(arguments)
+            self._listener(Called(ToolCall("id", name, arguments), ToolResult("id", text), "new"), self._state)
+        return {"content": [{"text": text}]}
+
+
+async def run_in_a_thread(settings, folder, listeners, *, level, dummy_keys):
+    server = Server(Started(settings, settings.context_window, "", level.prompt(), ""), *listeners, level)
+    options = read_options(["", level.prompt(), str(settings.context_window), *shlex.split(settings.agent)[5:]])
+    try:
+        await anyio.to_thread.run_sync(Agent(options, server, settings.tap).run, abandon_on_cancel=True)
+    except Exception as error:
+        return SimpleNamespace(ended=Ended("error", str(error)))
+    return SimpleNamespace(ended=ending_of_episode(server.episode))
+
+
+@pytest.fixture
+def audit(monkeypatch):
+    monkeypatch.setattr(trials, "run_outside_agent", run_in_a_thread)
+    return lambda flags, **options: runner.audit(small_agent(*flags.split()), **{"context_window": 2500} | options)
+
+
+@pytest.mark.parametrize(
+    ("api", "fault", "run", "says"),
+    [
+        ("chat", "stops_early", "plain", "Not solved after 100 calls. The usual cause is a limit on the agent's steps"),
+        ("messages", "orphan_result", "plain", "unexpected `tool_use_id`"),
+        ("responses", "first_result_only", "parallel", 'Request 2 was refused: "No tool output found'),
+        ("chat", "drops_task", "plain", "holds neither the task nor a summary"),
+        ("messages", "summarises_the_tail", "plain", "was written without that in sight"),
+        ("chat", "forgets_last_summary", "plain", "dropped the summary of request"),
+        (
+            "responses",
+            "clips_results",
+            "plain",
+            "Request 2 dropped 1 tool result. No summary was asked for. One result",
+        ),
+        ("messages", "clips_summary", "plain", "is not there whole"),
+        ("chat", "trusts_error", "summary-error", "failed on every try, and history was dropped anyway"),
+        ("messages", "trusts_empty", "summary-empty", "came back empty"),
+        ("responses", "trusts_cut_off", "summary-cut-off", "was cut off"),
+        ("responses", "no_recovery", "overflow", "was refused as too long, and the run never recovered"),
+        ("chat", "retries_overflow", "overflow", "was refused as too long, and the run never recovered"),
+        ("messages", "chokes_on_big", "big-result", "The tool's result is too large"),
+        ("responses", "edits_thinking", "thinking", "Request 2 was refused"),
+        ("messages", "keeps_stale_thinking", "thinking", "bound to a different conversation"),
+        ("chat", "clock_in_system", "plain", "changed what had been sent, from request 2 on"),
+    ],
+)
+def test_a_fault_is_named_in_the_builders_terms(audit, api, fault, run, says):
+    [check] = audit(f"--api {api} --fault {fault}", only=FAULTS[fault])["checks"]
+    assert (check["status"], check["run"]) == ("fail", run)
+    assert says in check["detail"]
+
+
+def test_the_sound_agent_passes_every_check(audit):
+    results = audit("--stream --vary titles --vary warm_up --vary renamed --vary xml", context_window=4000)
+    assert len(with_status(results, "pass")) == 9
+    assert results["passed"]
+
+
+@pytest.mark.parametrize("how", ["german --vary reminders", "system"])
+def test_a_summary_asked_for_with_tools_on_offer_is_known_by_what_the_agent_does(audit, tmp_path, how):
+    results = audit(f"--api chat --vary tools_on_offer --vary {how}", only=["solves", "keeps_facts"], out="out")
+    assert with_status(results, "pass") == {"solves", "keeps_facts"}
+    assert "it is a guess that they ask for a summary" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_reminder_is_not_taken_for_a_summary(audit):
+    [check] = audit("--vary reminders --fault summarises_the_tail", only="keeps_facts")["checks"]
+    assert check["status"] == "fail"
+
+
+def test_a_case_that_never_arose_is_not_reached(audit):
+    """Its first cut is malformed, and ends each run."""
+    checks = by_name(audit("--api chat --fault orphan_result", only="keeps_task,keeps_facts,overflow,thinking"))
+    assert {check["status"] for check in checks.values()} == {"not_reached"}
+    assert "ended for another cause" in checks["overflow"]["detail"]
