@@ -84,7 +84,7 @@ class Observer:
         self._unplayed = [call for call in reply.message.calls if call.name in game_tools]
         left = _after_provider_edits(held, results, reply)
         self._sight = left.results if asked.whole else None
-        if not summaries and self._is_sub_agent(request, held):
+        if not (summaries or self._answers_last_turn(results)) and self._is_sub_agent(request, held):
             self._emit(Consulted(reply, cost))
             return
         if not self._state.turns:
@@ -122,6 +122,10 @@ class Observer:
         last = self._state.last_reply
         in_play = bool(last and last.message.calls) and self._state.episode.live
         return in_play and _ends_in_words(request) and not self._speaks_each_turn and not reply.message.calls
+
+    def _answers_last_turn(self, results: Sequence[ToolResult]) -> bool:
+        calls = self._state.last_reply.message.calls if self._state.last_reply else []
+        return not {call.id for call in calls}.isdisjoint(result.call_id for result in results)
 
     def _is_sub_agent(self, request: Request, held: Held) -> bool:
         """A conversation that shares no result with the main one, and is not that one begun again."""

@@ -86,8 +86,8 @@ class Tap:
                 return await self._pass_on(connection, path)
         except BudgetSpent as spent:
             self.stopped = Ended("budget_exceeded", str(spent))
-        except MazeError as error:
-            self.stopped = Ended("error", str(error))
+        except Exception as error:  # Whatever it is, what was paid for must still be kept.
+            self.stopped = Ended("error", str(error) if isinstance(error, MazeError) else repr(error))
         finally:
             self.in_flight -= 1
             if self._simulated and not (self.in_flight or self._state.started.scripted):

@@ -151,6 +151,14 @@ async def test_a_conversation_that_begins_again_is_a_cut(keeps_task):
             assert (agent.result["cuts"], causes(agent)[-1]) == (1, "repeat_evicted")
 
 
+async def test_a_system_prompt_that_changes_on_each_turn_makes_no_sub_agent():
+    with simulator(Replies(call("delegate"), A, B)) as sim:
+        async with tapped(sim.url) as agent:
+            for minute in range(3):
+                await agent.turn(system=f"It is 10:0{minute}.", tools=[*TOOLS, DELEGATE])
+            assert (agent.result["turns"], agent.result["cuts"]) == (3, 0)
+
+
 async def test_losing_the_task_alone_is_a_cut():
     with simulator(Replies(A, B)) as sim:
         async with tapped(sim.url) as agent:
