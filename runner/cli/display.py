@@ -72,7 +72,8 @@ class Display:
         self._state = state
         if isinstance(event, Failed):
             self._retry_at = time.monotonic() + (event.retry_in or 0)
-        if isinstance(event, Replied) and state.cost and state.turns in TURNS_TO_CORRECT_AT:
+        foreseeable = state.cost and not state.started.settings.agent  # We cannot know when another's agent will cut.
+        if isinstance(event, Replied) and foreseeable and state.turns in TURNS_TO_CORRECT_AT:
             self.say(f"Forecast, from the first {state.turns} turns: {corrected_forecast(state).describe()}.")
         if self._is_live or not isinstance(event, Replied | Called):
             return

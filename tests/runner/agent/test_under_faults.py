@@ -90,22 +90,24 @@ def test_the_bill_never_passes_the_cap(go_on, seed, clock, monkeypatch):  # noqa
                 except* Stopped:
                     pass
             assert find_price(model.name, PRICE)(sim.counts.total) <= cap
-    assert sim.counts.faults and sim.counts.total.output
+    assert sim.counts.faults and model.stops
 
 
 @pytest.mark.anyio
 async def test_twenty_runs_solve_through_glitches_and_a_minutes_outage(clock):  # noqa: F811
     outcomes, struck = [], set()
     with simulator(scripted_model("dfs", calls_per_turn=2), clock=lambda: clock.now) as sim:
-        sim.on_request = lambda exchange: struck.update(exchange.faults)
         rng, kinds = Random(0), GLITCHES + FAILURES
+
+        def strike_one_in_twenty(exchange):
+            struck.update(exchange.faults)
+            if rng.random() < 1 / 20:
+                sim.fail_next(rng.choice(kinds))
+
+        sim.on_request = strike_one_in_twenty
         for seed in range(20):
             began, model = clock.now, opened(sim, seed)
             sim.fail_next("slow=0", "outage=60")
-            sim.on_request = lambda exchange: (
-                struck.update(exchange.faults),
-                rng.random() < 1 / 20 and sim.fail_next(rng.choice(kinds)),
-            )
             state = await play(model, make_level(width=9, height=9, seed=seed), price=PRICE)
             await model.aclose()
             outcomes.append((state.status, clock.now - began >= 60))
