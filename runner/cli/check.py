@@ -1,40 +1,37 @@
 """`maze-runner check`."""
 
 from dataclasses import asdict
+from typing import Annotated
 
+import anyio
 import typer
 
-from runner.cli import options
+from runner.agent.checks import check_model, check_server
+from runner.cli.flags import Flags
+from runner.cli.options import OutputOptions
 from runner.cli.output import EXIT_FAILED, say, show, show_json
+from runner.models import DEFAULT_SCRIPT, default_model_name, open_model
+from runner.settings import RunSettings
 
 
 def check(
-    model: options.ModelName = None,
-    base_url: options.BaseUrl = None,
-    server: options.ServerUrl = None,
-    json: options.Json = False,
+    settings: Annotated[RunSettings, Flags(RunSettings, "model", "base_url", "api", "effort", "thinking", "server")],
+    output: Annotated[OutputOptions, Flags(OutputOptions, "json")],
 ) -> None:
-    """Test the connection to the model and to the MCP server. The model is sent one request of a few tokens."""
-    run_check(model, base_url, server, as_json=json)
-
-
-def run_check(model: str | None, base_url: str | None, server: str | None, *, as_json: bool = False) -> None:
-    """Prints what it found. Raises typer.Exit where something failed, and MazeError for a bad name or no key."""
-    import anyio
-
-    from runner.agent.checks import check_model, check_server
-    from runner.models import DEFAULT_SCRIPT, default_model_name, open_model
-    from runner.models.base import ModelOptions
-
-    opened = open_model(model or default_model_name(base_url), ModelOptions(base_url=base_url))
-    if not model and opened.name == DEFAULT_SCRIPT:
+    """Test the connection to the model and to the MCP server. The model plays two turns of a small maze."""
+    model = open_model(settings.model or default_model_name(settings.base_url), settings.model_options())
+    if not settings.model and model.name == DEFAULT_SCRIPT:
         say("No Claude key is set (ANTHROPIC_API_KEY) and no --model is given, so only the script is tested.")
-    findings = {"model": anyio.run(check_model, opened), "server": anyio.run(check_server, server)}
+    findings = {"model": anyio.run(check_model, model), "server": anyio.run(check_server, settings.server)}
     ok = all(finding.ok for finding in findings.values())
-    if as_json:
+    if output.json:
         show_json({"ok": ok} | {part: asdict(finding) for part, finding in findings.items()})
     else:
         for part, finding in findings.items():
             show(f"{'ok' if finding.ok else 'FAILED':7}{part:7}{finding.name}: {finding.detail}")
     if not ok:
         raise typer.Exit(EXIT_FAILED)
+
+
+def run_check(model: str | None, base_url: str | None, server: str | None, *, as_json: bool = False) -> None:
+    check(RunSettings(model=model or "", base_url=base_url, server=server), OutputOptions(json=as_json))

@@ -18,7 +18,7 @@ TOOLS_TEMPLATE = "../local-model/tools.jinja"  # SmolLM2's own template drops to
 
 @contextmanager
 def llama_server(folder, *, context):
-    """Serves SmolLM2-360M on both APIs, and gives the URL."""
+    """Serves SmolLM2-360M on all three APIs, and gives the URL."""
     command = [tool("llama/env/bin/llama-server"), "--model", tool("llama/model.gguf")]
     command += ["--host", "127.0.0.1", "--port", "0", "--ctx-size", str(context), "--parallel", "1", "--temp", "0"]
     command += ["--flash-attn", "off", "--jinja", "--chat-template-file", reference(TOOLS_TEMPLATE)]

@@ -1,6 +1,7 @@
 """OpenAI on both its APIs, OpenRouter and Ollama."""
 
 import re
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from maze_mcp.errors import MazeError
@@ -58,6 +59,16 @@ class ResponsesModel(OpenAIModel):
         if "no_encrypted_reasoning" not in self._quirks:
             prompt["include"] = ["reasoning.encrypted_content"]
         return prompt
+
+    async def _exchange(self, request: Request) -> Reply:
+        """llama-server calls every reply completed, so only the counts show one that was cut off."""
+        reply = await super()._exchange(request)
+        if reply.stop in ("end_turn", "tool_use"):
+            if reply.usage.output >= request.max_tokens:
+                return replace(reply, stop="max_tokens")
+            if self.context_window and reply.usage.total >= self.context_window:
+                return replace(reply, stop="context_window")
+        return reply
 
 
 class OpenRouterModel(CompatibleModel):

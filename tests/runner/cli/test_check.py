@@ -6,7 +6,7 @@ from maze_mcp.server.app import create_server
 from maze_mcp.store import Store
 from runner.agent import checks
 from runner.agent import mcp_client as client
-from tests.support.simulator import simulator
+from tests.support.simulator import Replies, simulator
 
 
 @pytest.fixture
@@ -33,6 +33,26 @@ def test_a_bad_key_fails_the_model_alone(cli, quick_server, monkeypatch, command
     found = finished.json
     assert (finished.status, found["ok"], found["model"]["ok"], found["server"]["ok"]) == (1, False, False, True)
     assert "rejected the API key" in found["model"]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("api", "status", "said"), [("chat", 1, "--api responses"), ("responses", 0, "took the result")]
+)
+def test_a_call_and_its_result_are_played(cli, quick_server, api, status, said):
+    with simulator(faults=["no_chat_tools"]) as sim:
+        finished = cli("check", "--model", "openai/m", "--base-url", sim.url, "--api", api)
+    assert finished.status == status and said in finished.out
+
+
+def test_a_server_that_refuses_the_result_fails(cli, quick_server):
+    with simulator(faults=["400@2"]) as sim:
+        assert cli("check", "--base-url", sim.url).status == 1
+
+
+def test_a_model_that_calls_no_tool_fails(cli, quick_server):
+    with simulator(Replies("OK")) as sim:
+        finished = cli("check", "--base-url", sim.url)
+    assert finished.status == 1 and "called no tool" in finished.out
 
 
 def test_a_server_that_is_not_there_is_named(cli, quick_server):

@@ -3,9 +3,13 @@
 import json
 import os
 import subprocess
+from contextlib import aclosing
 
 import pytest
 
+from runner.messages import Request, user_message
+from runner.models import open_model
+from runner.models.base import ModelOptions
 from tests.support.needs import ROOT, tool
 from tests.support.real_models import llama_server, real_model, small_model
 
@@ -38,10 +42,11 @@ def events(trace, kind):
     return [event for event in lines if event["event"] == kind]
 
 
-@pytest.mark.parametrize("provider", ["anthropic", "openai"], ids=["messages", "chat-completions"])
-def test_explores_through_the_mcp_server_until_the_window_is_full(cli, tmp_path, llama, provider):
+@pytest.mark.parametrize("api", ["messages", "chat", "responses"])
+def test_explores_through_the_mcp_server_until_the_window_is_full(cli, tmp_path, llama, api):
+    model = ["--model", "anthropic/smollm2"] if api == "messages" else ["--model", "openai/smollm2", "--api", api]
     maze = ["--width", 11, "--height", 11, "--seed", 1, "--max-turns", 10]
-    done = cli("solve", *maze, "--model", f"{provider}/smollm2", "--base-url", llama, "--out", "run", "--json")
+    done = cli("solve", *maze, *model, "--base-url", llama, "--out", "run", "--json")
     result = done.json
     assert (done.status, result["outcome"], result["scripted"]) == (0, "context_overflow", False), done.err
     assert "provider" in result["detail"]
@@ -51,6 +56,13 @@ def test_explores_through_the_mcp_server_until_the_window_is_full(cli, tmp_path,
     calls = events(tmp_path / "run" / "trace.jsonl", "called")
     assert len(calls) == result["tool_calls"] > 0
     assert json.loads(calls[0]["result"]["text"])["position"] == calls[0]["call"]["arguments"]
+
+
+@pytest.mark.anyio
+async def test_a_response_that_was_cut_off_is_not_taken_for_a_whole_one(llama):
+    async with aclosing(open_model("openai/smollm2", ModelOptions(base_url=llama, api="responses"))) as model:
+        reply = await model.complete(Request([user_message("Tell a long story.")], 6))
+    assert (reply.stop, reply.usage.output) == ("max_tokens", 6)
 
 
 def assert_benchmarks(cli, tmp_path, model, *options):

@@ -150,6 +150,12 @@ async def test_a_field_that_the_server_refuses_is_left_out(field, message):
     assert field not in sim.last_body
 
 
+async def test_encrypted_reasoning_is_not_asked_of_a_model_that_has_none():
+    async with served("responses", "Hi.") as (model, sim):
+        refuse(sim, "Encrypted content is not supported with this model.", lambda body: "include" in body)
+        assert (await model.complete(PLAY)).message.text == "Hi."
+
+
 async def test_a_refusal_that_humouring_does_not_end_is_final():
     async with served("chat") as (model, sim):
         refuse(sim, "stream_options is unknown, and max_tokens must be at most 4096")

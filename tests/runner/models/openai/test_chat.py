@@ -191,6 +191,16 @@ async def test_vllm_is_asked_for_no_more_than_is_left(server, window, asked):
     assert ("/tokenize" in server.bodies) == (asked < 500)
 
 
+@pytest.mark.parametrize(
+    ("prompt", "output", "stop"), [(9, 500, "max_tokens"), (990, 10, "context_window"), (9, 499, "end_turn")]
+)
+async def test_a_cut_off_response_that_is_called_completed(server, prompt, output, stop):
+    server.routes["/v1/models"] = {"data": [{"id": "m", "meta": {"n_ctx": 1000}}]}
+    usage = {"input_tokens": prompt, "output_tokens": output}
+    server.routes["/v1/responses"] = {"status": "completed", "output": [], "usage": usage}
+    assert (await ask(server, api="responses")).stop == stop
+
+
 async def test_openrouter(server):
     entry = {"context_length": 9000, "top_provider": {"max_completion_tokens": 700}, "supported_parameters": ["seed"]}
     server.routes["/v1/models"] = {"data": [{"id": "anthropic/claude", **entry}]}
