@@ -3,34 +3,45 @@
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterable, Callable, Mapping
+from contextlib import aclosing, suppress
 from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+import anyio
+from httpx2 import HTTPError, Response
 
 from runner.env_vars import public_url
 from runner.messages import Reply, Request, ToolCall
 from runner.models.base import AccessDenied, Model, ModelError, TransientError, current_progress
-from runner.models.endpoints import is_loopback
+from runner.models.encoding import dumps
+from runner.models.endpoints import connection_failure, is_loopback
 from runner.models.failures import allowed_reply_tokens, classify, error_line
 from runner.models.simulated import SIMULATOR_HEADER
 from runner.wire import ApiName, Json
 from runner.wire.replies import BrokenReply, ForeignReply, reply_reader
 from runner.wire.replies.base import new_call_id
 
-Receiver = Callable[[bytes | Json], None]
-"""Takes the next bytes of a reply, or its next event."""
-
 _TITLES = {"messages": "Messages", "chat": "Chat Completions", "responses": "Responses"}
 
 
 class ServedModel(Model):
+    """Uses an SDK's plain requests: its typed ones copy the whole history each turn, and leave out a stream's pings."""
+
+    sdk: ModuleType
     api: ApiName
+    path: str
     complaints: Mapping[str, str] = {}
     """Each quirk that `_encode` can humour, with the pattern of a server's refusal that shows it."""
 
-    def __init__(self, name: str, url: str) -> None:
+    def __init__(self, name: str, connect: Callable[[], Any], key_source: str, url: str | None = None) -> None:
+        """`connect` makes the SDK's client, and `key_source` tells the user where a rejected key came from."""
+        self._connect, self._client, self._key_source = connect, connect(), key_source
         self.name = name
-        self.endpoint = public_url(url).rstrip("/")
-        self.local = is_loopback(url)
+        self.endpoint = public_url(url or str(self._client.base_url)).rstrip("/")
+        self.local = is_loopback(self.endpoint)
+        self._prepared, self._preparing = False, anyio.Lock()
         self._id = name.partition("/")[2]
         self._quirks: frozenset[str] = frozenset()
         self._most_tokens: int | None = None
@@ -39,9 +50,17 @@ class ServedModel(Model):
     @abstractmethod
     async def _encode(self, request: Request) -> bytes: ...
 
-    @abstractmethod
-    async def _send(self, request: Request, content: bytes, receive: Receiver) -> None:
-        """Raises ModelError where the request is refused or cannot be delivered."""
+    async def _look_up_limits(self) -> None:
+        """Many servers cannot tell, and any real trouble shows at the first request."""
+
+    async def prepare(self) -> None:
+        async with self._preparing:
+            if not self._prepared:
+                await self._look_up_limits()
+                self._prepared = True
+
+    async def aclose(self) -> None:
+        await self._client.close()
 
     async def complete(self, request: Request) -> Reply:
         """A refusal is free, so one that tells what the server wants instead is not counted as the attempt."""
@@ -72,7 +91,7 @@ class ServedModel(Model):
                 reader.add(part)
 
         try:
-            await self._send(request, content, receive)
+            await self._fetch(self.path, content, self._headers(request), receive)
             return _with_unique_ids(reader.reply(), content)
         except Exception as error:
             failure = self._explain(error)
@@ -94,8 +113,43 @@ class ServedModel(Model):
         # The HTTP library, and Amazon's, each have errors of their own for a stream that breaks.
         return TransientError(f"The reply from {self.endpoint} broke off: {error_line(error, 300)}")
 
-    def _notice(self, headers: Mapping[str, str]) -> None:
-        self.scripted |= SIMULATOR_HEADER in headers
+    def _headers(self, request: Request) -> dict[str, str]:
+        return {}
+
+    async def _look_up(self, url: str, body: Json | None = None, *, seconds: float = 10) -> Any:
+        """None on any failure. The connection is not kept, since the requests may come from another event loop."""
+        chunks: list[bytes] = []
+        with anyio.move_on_after(seconds), suppress(ModelError, HTTPError, ValueError, RecursionError):
+            await self._fetch(url, dumps(body) if body else None, {"connection": "close"}, chunks.append)
+            return json.loads(b"".join(chunks))
+        return None
+
+    async def _fetch(self, url: str, content: bytes | None, headers: Json, receive: Callable[[Any], None]) -> None:
+        """Posts the content, or gets the URL where there is none."""
+        if self._client.is_closed():
+            self._client = self._connect()
+        try:
+            response = await self._open(url, content, cast_to=Response, stream=True, options={"headers": headers})
+            self.scripted |= SIMULATOR_HEADER in response.headers
+            async with aclosing(response):
+                async for part in self._parts(response):
+                    receive(part)
+        except self.sdk.APIConnectionError as error:
+            raise connection_failure(self.endpoint, error) from None
+        except self.sdk.APIStatusError as error:
+            status, said = error.status_code, error.response.headers
+            self.scripted |= SIMULATOR_HEADER in said
+            failure = classify(status, error.body if status == 200 else error.response.text, said)
+            if failure.status == 401:
+                failure = AccessDenied(f"{str(failure).rstrip('.')}. {self._key_source}", status=401)
+            raise failure from None
+
+    async def _open(self, url: str, content: bytes | None, **how: Any) -> Any:
+        return await (self._client.post(url, content=content, **how) if content else self._client.get(url, **how))
+
+    def _parts(self, response: Response) -> AsyncIterable[Any]:
+        """The reply's bytes, or its events."""
+        return response.aiter_bytes()
 
 
 def _with_unique_ids(reply: Reply, sent: bytes) -> Reply:

@@ -1,19 +1,46 @@
 """Claude on Amazon Bedrock and on Google's Vertex AI."""
 
+import json
+from collections.abc import AsyncIterable
 from importlib.util import find_spec
 from typing import Any
 
-from anthropic import AsyncAnthropicBedrock, AsyncAnthropicVertex, DefaultAsyncHttpxClient
+from anthropic import APIError, AsyncAnthropicBedrock, AsyncAnthropicVertex, AsyncStream, DefaultAsyncHttpxClient
+from httpx2 import Response
 
 from maze_mcp.errors import MazeError, missing_extra
 from runner.env_vars import setting
-from runner.models.base import Model, ModelOptions
-from runner.models.claude.model import CloudClaudeModel
+from runner.models.base import AccessDenied, Model, ModelOptions
+from runner.models.claude.model import ClaudeModel
 from runner.models.endpoints import NO_KEY, checked_key, checked_url, client_settings, is_loopback
+from runner.models.failures import error_line
+
+
+class CloudClaudeModel(ClaudeModel):
+    """On Bedrock and Vertex the SDK moves fields from the body into the URL, so it needs the body as objects."""
+
+    api_version: str | None = None
+
+    async def _look_up_limits(self) -> None:
+        """Neither cloud has the Models API."""
+
+    async def _open(self, url: str, content: bytes | None, **how: Any) -> Any:
+        version = {"anthropic_version": self.api_version} if self.api_version else {}
+        try:
+            return await self._client.post(url, body=json.loads(content or "{}") | version, **how)
+        except APIError:
+            raise
+        except Exception as error:  # Each cloud's own library finds the credentials, and fails in its own way.
+            reason = error_line(error, 300).rstrip(".")
+            raise AccessDenied(f"No usable credentials: {reason}. {self._key_source}") from None
 
 
 class BedrockModel(CloudClaudeModel):
     api_version = "bedrock-2023-05-31"  # Bedrock refuses the SDK's newer default for models before Claude 4.7.
+
+    def _parts(self, response: Response) -> AsyncIterable[Any]:
+        """Amazon frames the events in a binary form of its own."""
+        return AsyncStream(cast_to=object, response=response, client=self._client)
 
 
 def bedrock_model(name: str, options: ModelOptions) -> Model:

@@ -1,27 +1,20 @@
-"""Any server of OpenAI's APIs, through the SDK's plain requests: its typed ones walk the whole history each turn."""
+"""Any server of OpenAI's APIs."""
 
-import json
-from contextlib import aclosing, suppress
+import re
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any
 from urllib.parse import parse_qsl, urlsplit, urlunsplit
 
-import anyio
-import httpx2
 import openai
 
 from runner.messages import Request, estimate_prompt
-from runner.models.base import ModelError, ModelOptions
+from runner.models.base import ModelOptions
 from runner.models.encoding import dumps
-from runner.models.endpoints import NO_KEY, checked_key, checked_url, client_settings, connection_failure
-from runner.models.failures import classify
+from runner.models.endpoints import NO_KEY, checked_key, checked_url, client_settings
 from runner.models.openai.chat_format import chat_tools, chat_turns
 from runner.models.openai.listings import count_in, listed_entry, listed_window
-from runner.models.served import Receiver, ServedModel
+from runner.models.served import ServedModel
 from runner.wire import ApiName, Json
 
-_PATHS = {"chat": "/chat/completions", "responses": "/responses"}
 _REPLY_LIMIT_FIELDS = ("top_provider.max_completion_tokens", "max_completion_tokens")
 _WORST_UNDERESTIMATE = 3
 """An estimate takes three characters for a token, and a maze can have one."""
@@ -30,7 +23,9 @@ _WORST_UNDERESTIMATE = 3
 class CompatibleModel(ServedModel):
     """Speaks Chat Completions. Subclasses add what one provider does differently."""
 
+    sdk = openai
     api: ApiName = "chat"
+    path = "/chat/completions"
     complaints = {  # noqa: RUF012
         "no_stream": r"(?:verified to|support|tools with) stream|\bstream(?:ing)?\W+(?:\w+ ){0,2}not supported",
         "no_stream_options": r"stream_options|include_usage",
@@ -42,28 +37,20 @@ class CompatibleModel(ServedModel):
 
     def __init__(self, name: str, url: str, key: str | None, options: ModelOptions) -> None:
         parts = urlsplit(checked_url(url))
-        path = parts.path.rstrip("/").removesuffix(_PATHS["chat"]).removesuffix(_PATHS["responses"]) or "/v1"
-        self._url = urlunsplit((parts.scheme, parts.netloc, path, "", ""))
-        super().__init__(name, self._url)
-        self._root = self._url.removesuffix("/v1")
+        path = re.sub(r"/(?:chat/completions|responses)$", "", parts.path.rstrip("/")) or "/v1"
+        url = urlunsplit((parts.scheme, parts.netloc, path, "", ""))
+        key = checked_key(key or NO_KEY)
+
+        def connect() -> openai.AsyncOpenAI:
+            settings = client_settings(url, openai.DefaultAsyncHttpxClient)
+            return openai.AsyncOpenAI(api_key=key, default_query=dict(parse_qsl(parts.query)), **settings)
+
+        super().__init__(name, connect, f"Check {name.partition('/')[0].upper()}_API_KEY.", url)
+        self._root = url.removesuffix("/v1")
         """Where a server keeps the routes that are its own."""
-        self._query = dict(parse_qsl(parts.query))
-        self._key = checked_key(key or NO_KEY)
         self._limit_field = "max_tokens"
         self._own_fields: Json = {"reasoning_effort": options.effort} if options.effort else {}
         self._counts_prompts = False
-        self._prepared = False
-        self._preparing = anyio.Lock()
-
-    async def prepare(self) -> None:
-        async with self._preparing:
-            if not self._prepared:
-                await self._look_up_limits()
-                self._prepared = True
-
-    async def aclose(self) -> None:
-        if sdk := self.__dict__.pop("_sdk", None):
-            await sdk.close()
 
     async def _look_up_limits(self) -> None:
         listing = await self._look_up("/models")
@@ -104,34 +91,3 @@ class CompatibleModel(ServedModel):
             return request.max_tokens
         counted = await self._look_up(f"{self._root}/tokenize", CompatibleModel._prompt(self, request))
         return max(1, min(request.max_tokens, window - (count_in(counted, "count") or 0)))
-
-    async def _send(self, request: Request, content: bytes, receive: Receiver) -> None:
-        await self._fetch(_PATHS[self.api], content, receive)
-
-    async def _look_up(self, url: str, body: Json | None = None, *, seconds: float = 30) -> object:
-        """None on any failure: these routes are optional, and a real request will name the cause."""
-        chunks: list[Any] = []
-        with anyio.move_on_after(seconds), suppress(ModelError, httpx2.HTTPError, ValueError, RecursionError):
-            await self._fetch(url, dumps(body) if body else None, chunks.append)
-            return json.loads(b"".join(chunks))
-        return None
-
-    async def _fetch(self, url: str, content: bytes | None, receive: Receiver) -> None:
-        """Posts the content, or gets the URL where there is none."""
-        ask = self._sdk.get if content is None else partial(self._sdk.post, content=content)
-        try:
-            response = await ask(url, cast_to=httpx2.Response, stream=True)
-        except openai.APIStatusError as error:
-            self._notice(error.response.headers)
-            raise classify(error.status_code, error.response.text, error.response.headers) from None
-        except openai.APIConnectionError as error:
-            raise connection_failure(self._url, error) from None
-        self._notice(response.headers)
-        async with aclosing(response):
-            async for chunk in response.aiter_bytes():
-                receive(chunk)
-
-    @cached_property
-    def _sdk(self) -> openai.AsyncOpenAI:
-        settings = client_settings(self._url, openai.DefaultAsyncHttpxClient)
-        return openai.AsyncOpenAI(api_key=self._key, default_query=self._query, **settings)

@@ -28,7 +28,7 @@ _LOADING_SECONDS = 600
 class OpenAIModel(CompatibleModel):
     def __init__(self, name: str, url: str, key: str | None, options: ModelOptions) -> None:
         super().__init__(f"openai/{name}", url, key, options)
-        self._hosted = bool(_OPENAI_HOST.search(urlsplit(self._url).hostname or ""))
+        self._hosted = bool(_OPENAI_HOST.search(urlsplit(url).hostname or ""))
         # OpenAI's newer models refuse the old field, and many other servers ignore the new one.
         if self._hosted or _OPENAI_REASONER.match(name):
             self._limit_field = "max_completion_tokens"
@@ -44,6 +44,7 @@ class ResponsesModel(OpenAIModel):
     """Nothing is stored at the provider: each request holds the whole history, and the reasoning in it encrypted."""
 
     api = "responses"
+    path = "/responses"
 
     def __init__(self, name: str, url: str, key: str | None, options: ModelOptions) -> None:
         super().__init__(name, url, key, options)
