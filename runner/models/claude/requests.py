@@ -7,7 +7,7 @@ from runner.messages import Block, Message, Request, Text, ToolCall, ToolResult
 from runner.models.encoding import PerMessage, dumps
 from runner.models.thinking import THINKING
 from runner.wire import Json
-from runner.wire.replies.messages import API as API
+from runner.wire.replies.messages import API
 
 _BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 _EDIT_BETAS = {"compact_20260112": "compact-2026-01-12"}

@@ -11,8 +11,8 @@ from runner.messages import Message, ProviderBlock, Reply, Request, Text, ToolCa
 from runner.models import open_model
 from runner.models.base import AccessDenied, ContextOverflow, ModelOptions, TransientError
 from runner.models.claude import requests
-from tests.support.validation import signed_thinking
 from tests.support.simulator import Replies, call, simulator
+from tests.support.validation import signed_thinking
 from tests.support.wire import words
 
 pytestmark = pytest.mark.anyio
