@@ -31,7 +31,3 @@ def check(
             show(f"{'ok' if finding.ok else 'FAILED':7}{part:7}{finding.name}: {finding.detail}")
     if not ok:
         raise typer.Exit(EXIT_FAILED)
-
-
-def run_check(model: str | None, base_url: str | None, server: str | None, *, as_json: bool = False) -> None:
-    check(RunSettings(model=model or "", base_url=base_url, server=server), OutputOptions(json=as_json))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from runner.cli.check import run_check
+from runner.cli.check import check
 from runner.cli.consent import get_consent
 from runner.cli.flags import Flags
 from runner.cli.levels import level_from_flags
@@ -26,7 +26,7 @@ def solve(
 ) -> None:
     """Play one episode, and leave its trace, result and pictures."""
     if test_connection:
-        run_check(settings.model, settings.base_url, settings.server, as_json=output.json)
+        check(settings, output)
         return
     run = check_run(settings, level_from_flags(maze), execution)
     get_consent(run.quote(wary=not settings.model), yes=output.yes, named=bool(settings.model))
