@@ -30,9 +30,16 @@ def split_instructions(raw: list[Json]) -> tuple[str, list[Json]]:
 def tool_specs(tools: Iterable[Json], schema_key: str) -> tuple[ToolSpec, ...]:
     """A provider's own tool may have only a type."""
     return tuple(
-        ToolSpec(str(tool.get("name") or tool["type"]), str(tool.get("description") or ""), tool.get(schema_key) or {})
+        ToolSpec(str(tool.get("name") or tool["type"]), str(tool.get("description") or ""), _schema(tool, schema_key))
         for tool in tools
     )
+
+
+def _schema(tool: Json, key: str) -> Json:
+    schema = tool.get(key) or {}
+    if not isinstance(schema.get("properties") or {}, dict):
+        raise TypeError("A tool's properties are no object.")
+    return dict(schema)
 
 
 def written_call(call_id: object, function: Json) -> ToolCall:

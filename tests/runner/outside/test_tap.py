@@ -17,7 +17,10 @@ from anyio.abc import SocketAttribute
 from maze_mcp import MazeError
 from runner.models.budget import Budget
 from runner.outside import relay, tap_address
+from runner.trace.file import read_trace
 from runner.trace.folder import RunFolder
+from runner.trace.result import result_of
+from runner.trace.state import RunState
 from tests.support.simulator import Replies, call, simulator
 from tests.support.tap import MODEL, tapped
 
@@ -197,6 +200,27 @@ async def test_a_request_that_cannot_be_read_is_passed_on_and_counted(body):
         result = agent.result
         assert up.requests[0][1] == body
         assert (result["undecoded_requests"], result["tokens"]["input"], result["cuts"]) == (1, 70, None)
+
+
+async def test_no_odd_value_in_a_request_stops_it_or_the_run():
+    def each_spoilt(value):
+        yield from (None, 7, [[]], {"type": {}})
+        for key, item in (
+            value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+        ):
+            for spoilt in each_spoilt(item):
+                yield value | {key: spoilt} if isinstance(value, dict) else [*value[:key], spoilt, *value[key + 1 :]]
+
+    made = {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "look", "input": {"x": 1}}]}
+    answered = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": "Walls."}]}
+    tools = [{"name": "look", "description": "Looks.", "input_schema": {"properties": {"x": {}, "y": {}}}}]
+    sound = {"model": MODEL, "max_tokens": 9, "system": "Play.", "tools": tools, "messages": [made, answered]}
+    folder = RunFolder.create(Path("run"))
+    async with upstream() as up, tapped(up.url, folder=folder) as agent:
+        for body in each_spoilt(sound):
+            assert (await agent.client.post(f"{agent.url}/v1/messages", json=body)).status_code == 200, body
+        assert result_of(RunState.from_events(read_trace(folder.trace))) == agent.result
+        assert agent.result["undecoded_requests"] and agent.result["tokens"]["input"] == 70 * len(up.requests)
 
 
 @pytest.mark.parametrize("stream", [False, True])
