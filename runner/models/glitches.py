@@ -9,11 +9,9 @@ _CALL_MARK = re.compile(r"<\|?tool_call|<function=|\[TOOL_CALLS\]|<\|python_tag\
 
 def find_glitch(request: Request, reply: Reply) -> str | None:
     """Why the same request is worth sending again; None where the reply is the model's own doing."""
-    if not is_final(reply):
-        return None
     if reply.glitch:
         return f"The provider could not deliver the model's reply ({reply.glitch})."
-    if not request.tools or request.forbid_tools:
+    if not is_final(reply) or not request.tools or request.forbid_tools:
         return None  # Asked a plain question, a model that says nothing has answered wrongly.
     said, open_thought = _split(reply)
     if _CALL_MARK.search(open_thought):

@@ -10,7 +10,7 @@ import anyio
 import pytest
 
 from maze_mcp.errors import MazeError
-from runner.messages import Message, ProviderBlock, Request, Text, ToolResult, ToolSpec, user_message
+from runner.messages import Message, ProviderBlock, Reply, Request, Text, ToolResult, ToolSpec, user_message
 from runner.models import open_model
 from runner.models.base import AccessDenied, ModelError, ModelOptions, TransientError, watching
 from runner.models.glitches import find_glitch
@@ -202,6 +202,11 @@ async def test_a_glitch_is_told_from_last_words(api, fault):
     ):
         assert find_glitch(PLAY, await model.complete(PLAY))
         assert not find_glitch(PLAY, await model.complete(PLAY))
+
+
+def test_half_a_call_that_the_provider_marks_as_malformed_is_a_glitch():
+    half = Message("assistant", (replace(call("Look"), unreadable='{"x'),))
+    assert "MALFORMED" in find_glitch(PLAY, Reply(half, "tool_use", glitch="MALFORMED_FUNCTION_CALL"))
 
 
 async def test_saying_nothing_to_a_plain_question_is_no_glitch():
