@@ -46,7 +46,7 @@ def decode_text(data: bytes, name: str) -> str:
     best = min(texts, key=lambda text: _ENCODINGS[text.encoding], default=None)
     if best is None or (best.encoding in _GARBLED and re.search(_GARBLED[best.encoding], str(best))):
         raise MazeError(f"{name} is not a text file in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return re.sub(r"\r++\n|\r", "\n", str(best).lstrip("\ufeff"))
+    return re.sub(r"\r\r?\n|\r", "\n", str(best).lstrip("\ufeff"))
 
 
 def write_atomically(path: Path, content: str | bytes | Iterable[str], *, mode: int | None = None) -> None:

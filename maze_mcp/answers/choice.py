@@ -23,9 +23,10 @@ class Weight(IntEnum):
 
     UNKNOWN_TOKENS = 0
     ENDS = 1
-    WORD_IN_PROSE = 2
-    LEGEND = 3
-    PATH = 4
+    LEGEND = 2
+    WORD_IN_PROSE = 3
+    LEGEND_OR_LOOP = 4
+    PATH = 5
 
 
 @dataclass
@@ -65,7 +66,12 @@ class Candidate:
     def is_final(self) -> bool:
         if FINAL.search(self.passage.first.intro):
             return self.rank > Rank.LONE_ITEM or not _RUNS_ON.match(self.passage.last.saying.tail)
-        return self.passage.retracts and self.stands_alone and self.rank > Rank.LONE_ITEM and not self.passage.is_aside
+        return (
+            self.passage.retracts
+            and self.stands_alone
+            and not self.passage.is_aside
+            and "?" not in self.passage.last.saying.tail
+        )
 
     @cached_property
     def names_only_ends(self) -> bool:
@@ -94,7 +100,10 @@ class Candidate:
             return Weight.ENDS
         if self.rank is Rank.LONE_ITEM and not (self.stands_alone or self.is_final):
             return Weight.WORD_IN_PROSE
-        return Weight.LEGEND if self.is_legend else Weight.PATH
+        if not self.is_legend:
+            return Weight.PATH
+        turns_back = any(a.step == (-b.step[0], -b.step[1]) for a, b in pairwise(self.passage.moves))
+        return Weight.LEGEND if turns_back else Weight.LEGEND_OR_LOOP
 
     def replaces(self, earlier: "Candidate") -> bool:
         if min(self.weight, earlier.weight) < Weight.PATH:
@@ -106,12 +115,14 @@ class Candidate:
         comparable = self.steps >= _COMPARABLE * earlier.steps
         if self.passage.is_aside and not earlier.passage.is_aside:
             return self.rank > earlier.rank or (comparable and self.rank == earlier.rank and not earlier.stands_alone)
-        tells_a_way = comparable or min(len(self.passage.moves), len(self.passage.cells)) > 1
+        half = self.steps * 2 >= earlier.steps
+        tells_a_way = (
+            comparable or (half and self.rank is Rank.LIST) or min(len(self.passage.moves), len(self.passage.cells)) > 1
+        )
         if self.attempt > earlier.attempt and tells_a_way and self.rank > Rank.LONE_ITEM:
             return True
         if self._is_sketch(earlier):
-            return comparable and (self.rank is Rank.LIST or not earlier.stands_alone)
-        half = self.steps * 2 >= earlier.steps
+            return comparable and (self.is_labelled or self._has_no_words or not earlier.stands_alone)
         if not (earlier.stands_alone or earlier.is_final) or earlier.passage.is_aside:
             return self.stands_alone or comparable or self.rank > earlier.rank or (self.rank == earlier.rank and half)
         if self.stands_alone and self.rank is not Rank.CHAIN and (self.is_labelled or self._has_no_words):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from maze_mcp.answers.items import has_items
 from maze_mcp.answers.route import Unreadable
 from maze_mcp.answers.searching import matches, replaced
 
@@ -15,6 +16,7 @@ _THINKING_TAG = re.compile(
     r"|<\|channel\|>(?:analysis|(?P<final>final))",
     re.IGNORECASE,
 )
+_THINKING_BLOCK = re.compile(rf"```{_THINKING}\n[^`]*+(?:`(?!``)[^`]*+)*+(?P<closed>```)?", re.IGNORECASE)
 _CONTROL_WORD = r"start|begin|end|eo[stmd]|bos|pad|sep|turn|user|assistant|system|message|channel|return"
 _CONTROL_TOKEN = re.compile(
     rf"<[|\uff5c](?=[\w\u2581]{{0,24}}?(?:{_CONTROL_WORD}))[\w\u2581]{{1,40}}[|\uff5c]>(?:assistant\b)?"
@@ -54,7 +56,11 @@ def find_answer(text: str) -> Answer:
     if final is None:
         raise Unreadable("no_answer", "The reply ends inside its thinking, so it holds no answer.")
     spans = [span for span in chain(_tagged(final), _boxed(final)) if not _ONLY_A_FIGURE.fullmatch(final, *span)]
-    spans += _solution_blocks(final)
+    if blocks := list(_solution_blocks(final)):
+        # A box with "Solved" in it takes nothing back.
+        spans = blocks + [
+            (start, end) for start, end in spans if "#" in final[start:end] or has_items(final[start:end])
+        ]
     if not spans:
         return Answer(_without_control_tokens(final))
     start, end = max(spans)
@@ -62,6 +68,7 @@ def find_answer(text: str) -> Answer:
 
 
 def _after_thinking(text: str) -> str | None:
+    text = replaced(_THINKING_BLOCK, lambda block: "<think>" + "</think>" * bool(block["closed"]), text)
     opened, before, end = None, "", 0
     for tag in matches(_THINKING_TAG, text):
         if tag["closes"] or tag["ends"] or tag["final"]:

@@ -12,8 +12,8 @@ OTHER_ITEM = "\0"
 NEAR = 200
 """The words that bear on an item are within this many characters of it."""
 
-_NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
-_COUNT_WORDS = {word: value for value, word in enumerate(_NUMBER_WORDS, 1)} | {"once": 1, "twice": 2, "thrice": 3}
+NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_COUNT_WORDS = {word: value for value, word in enumerate(NUMBER_WORDS, 1)} | {"once": 1, "twice": 2, "thrice": 3}
 _COUNT = rf"(?P<count>\d++|\b(?:{'|'.join(_COUNT_WORDS)})\b)"
 _UNIT = (
     r"(?: more)?(?P<unit> ?(?:(?P<tally>step|move)|cell|time|square|space|tile|room|row|column|unit)s?\b| ?\u00d7|x\b)?"
@@ -34,7 +34,9 @@ _SPACING = r"[\s,;|/<>*_`\"'\u201c\u201d\u2018$&\u2022\u00b7\u2013\u2014-]"
 _SEPARATOR = rf"{_SPACING}++|={{1,3}}>|step ?\d++ ?[.):]?|[\])}}]\s*+,?\s*+[\[({{]"
 _REMARK = r"\([^()]{1,60}\)(?=\s*+(?:,|->))"
 _ONLY_SEPARATORS = re.compile(f"(?:{_SEPARATOR})*+", FLAGS)
-_ONLY_FILLER = re.compile(rf"(?:{_SEPARATOR}|{_REMARK}|{FILLER}\b(?:\"?:)?|{OTHER_ITEM}:?|[()\[\]{{}}])*+", FLAGS)
+_ONLY_FILLER = re.compile(
+    rf"(?:{_SEPARATOR}|{_REMARK}|{FILLER}\b(?:\"?:)?|{OTHER_ITEM}(?::| is\b| =)?|[()\[\]{{}}])*+", FLAGS
+)
 _GOES_ON = re.compile(rf"(?:\b{SEQUENCE}|(?:[,;.]|\band|\bbefore) {GOING})\b(?:[ ,{OTHER_ITEM}]|{FILLER}\b)*+\Z", FLAGS)
 
 

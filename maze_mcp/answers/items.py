@@ -32,8 +32,8 @@ _CELL = (
     rf"|(?:[{{(] *+)?[\"']?\b(?P<key>{_AXIS})[\"']? *+[:=]? *+\"?(?P<first>-?\d++)\"? *+,?"
     rf" *+[\"']?(?!(?P=key)){_AXIS}[\"']? *+[:=]? *+\"?(?P<second>-?\d++)\"?(?: *+[}})])?"
     # A pair with no brackets, but not "1,200 moves", "1, 2, 3" or "down 2, 3 right".
-    r"|(?<![\w.])(?<!\d,)(?P<bare_x>\d++)(?:,(?!0\d)|, (?=\d++(?!, \d| ?[^\W\d]))| (?=\d++\s*+\Z))"
-    r"(?P<bare_y>\d++)(?!\w|,\d| (?:step|move|cell|token|call))"
+    r"|(?<![\w.])(?<!\d,)(?P<bare_x>\d++)(?:,(?!0\d)|, (?=\d++(?!, \d|(?! to ) ?[^\W\d]))| (?=\d++\s*+\Z))"
+    r"(?P<bare_y>-?\d++)(?!\w|,\d| (?:step|move|cell|token|call))"
 )
 _WORD = f"(?:{'|'.join(_WORDS)})"
 _IDIOM = (
@@ -55,7 +55,9 @@ _ONE_MOVE = re.compile(
     rf"{_GLOSS}(?: {_ANY_ARROW})?"
 )
 _ARROW_BETWEEN_CELLS = re.compile(rf"(?<=[)\]\d]) ?{_ANY_ARROW} ?(?=[(\[]\d++,|\d++,\d)")
-_POINTER = re.compile(rf"(?<!{_RIGHT_ARROW})(?<!{_RIGHT_ARROW} )(?<!, ){_RIGHT_ARROW}(?! ?(?:,|{_RIGHT_ARROW}))")
+_POINTER = re.compile(
+    rf"(?<!{_RIGHT_ARROW})(?<!{_RIGHT_ARROW} )(?!(?<=, ).\W{{0,5}}\Z){_RIGHT_ARROW}(?! ?(?:,|{_RIGHT_ARROW}))"
+)
 _POINTER_IN_PROSE = re.compile(rf"(?<=[^\W\d] ){_RIGHT_ARROW}(?= \w)|{_RIGHT_ARROW}(?= [^\W\dx])")
 _DIAGONAL_LETTERS = re.compile(r"(\d*)([NS][EW])X?(\d*)")
 _LARGEST = 10**18
@@ -72,6 +74,10 @@ class Item(NamedTuple):
 
 def is_one_move(text: str) -> bool:
     return bool(_ONE_MOVE.fullmatch(text))
+
+
+def has_items(text: str) -> bool:
+    return any(item for _, item in scan(text, diagonals=True, prose=False, arrows=True))
 
 
 def moves_by_arrows(text: str) -> bool:

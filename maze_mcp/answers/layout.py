@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, groupby, starmap
 from typing import NamedTuple
 
+from maze_mcp.answers.gaps import NUMBER_WORDS
 from maze_mcp.answers.items import is_one_move, number
 from maze_mcp.answers.searching import matches, replaced
 from maze_mcp.answers.wording import FLAGS, GOING
@@ -14,12 +15,14 @@ _LATEX = re.compile(r"\\(?:(?i:(up|down|left|right|longright)arrow|(to))\b|(?:le
 _LATEX_TEXT = re.compile(r"\\(?:text|math)[a-z]{0,2}\{([^{}]{0,2000}+)\}")
 _STAND_INS = {
     **dict.fromkeys(("**", "__", "\ufe0f", "\u200b", "\ufeff"), ""),
-    **dict.fromkeys(("…", "⋯", "⋮", "\\dots", "\\ldots", "\\cdots", ". . ."), "..."),
-    **dict.fromkeys(("\\n", "\\\\", "<br>", "</li>", "</p>"), "\n"),
+    **dict.fromkeys(("…", "⋯", "⋮", "\\dots", "\\ldots", "\\cdots", ". . .", "etc."), "..."),
+    **dict.fromkeys(("\\n", "\\\\", "<br>", "</li>", "</p>", "</tr>"), "\n"),
     **{"\u00a0": " ", "\u202f": " ", "\uff0c": ",", "\uff08": "(", "\uff09": ")", "\u2019": "'", "\\times": "x"},
-    **{"│": "|", "<li>": "- ", "&gt;": ">"},
+    **{"│": "|", "<td>": "|", "<li>": "- ", "&gt;": ">"},
 }
-_MARKUP = re.compile(r"\\(?=[|()\[\]\"])|</?(?:[bipu]|em|strong|code|pre|[ou]l)>|\\(?:begin|end)\{\w{1,20}\*?\}")
+_MARKUP = re.compile(
+    r"\x1b\[[\d;]*+m|\\(?=[|()\[\]\"])|</?(?:[bipu]|em|strong|code|pre|[ou]l|table)>|<tr>|</td>|\\(?:begin|end)\{\w{1,20}\*?\}"
+)
 _SHORT_BRACKET = re.compile(r"\{[^{}]{0,400}+\}|[\[(][\s\d,]{0,80}+[\])]|\[\s*+\"\w++\",\s*+\d++\s*+\]")
 _DRAWING = re.compile(
     r" *+(?=.*[+|\u250c-\u253c])[-+=:|\u2500-\u253c ]{5,}+"  # A table's rule.
@@ -37,8 +40,14 @@ _NUMBER_IN_LINE = re.compile(r"(?<!\S)(?<!\d, )(?:(?:step|move) |\()?(\d{1,6})[.
 _BLANK_LINES = re.compile(r"\n{3,}+")
 _SENTENCE_END = re.compile(r"(?<=[^.][.!?]) ++(?![\d,.-])")
 _COLUMN_BREAKS = (re.compile(r"(?<!<)\|(?!>)"), re.compile(r"\t|  ++"), re.compile("[,;]"))
+_LONGEST_STRETCH = 2**15
+_BETWEEN_ITEMS = re.compile(
+    r"(?:\|>|[)\]\u2191\u2193]|[a-zA-Z],|[A-Z]\d++ |(?<!\d )\b(?:down|left) (?=[a-z]{2,5} [a-z]))"
+    r"(?! ?[(x]?\d++(?![,\d]))"
+)
+"""Where a list can be cut without parting a move from its count."""
 _WIDEST_ROW = 400
-_COUNT = re.compile(r"[x\u00d7]? ?(\d++)(?: [a-z]++)?")
+_COUNT = re.compile(rf"[x\u00d7]? ?(\d++|{'|'.join(NUMBER_WORDS)})(?: [a-z]++)?")
 _AXES = {"x": "x", "col": "x", "column": "x", "y": "y", "row": "y"}
 
 
@@ -49,6 +58,8 @@ class Sentence(NamedTuple):
     number: int | None = None
     """Its number in a numbered list."""
     indent: int = 0
+    continues: bool = False
+    """Whether it is a further stretch of a very long sentence."""
 
 
 def sentences(text: str) -> Iterator[Sentence]:
@@ -56,10 +67,18 @@ def sentences(text: str) -> Iterator[Sentence]:
     text = replaced(_BLANK_LINES, "\n\n", _undecorated(text))
     lines = (part for line in _without_tables(text.split("\n")) for part in _numbered_parts(line))
     for line in _with_whole_steps(starmap(_line, enumerate(lines))):
-        if line.bulleted:
-            yield line
-        elif line.text:
-            yield from (line._replace(text=part) for part in replaced(_SENTENCE_END, "\n", line.text).split("\n"))
+        for text in [line.text] if line.bulleted else replaced(_SENTENCE_END, "\n", line.text).split("\n"):
+            if text or line.bulleted:
+                yield from _in_stretches(line._replace(text=text))
+
+
+def _in_stretches(sentence: Sentence) -> Iterator[Sentence]:
+    """A million items at once would hold up the garbage collector, and with it every thread."""
+    text, start = sentence.text, 0
+    while cut := _BETWEEN_ITEMS.search(text, start + _LONGEST_STRETCH, start + 2 * _LONGEST_STRETCH):
+        yield sentence._replace(text=text[start : cut.end()], continues=start > 0)
+        start = cut.end()
+    yield sentence._replace(text=text[start:], continues=True) if start else sentence
 
 
 def _line(place: int, text: str) -> Sentence:
@@ -155,7 +174,7 @@ def _as_steps(table: list[list[str]]) -> list[str]:
     for row in rows:
         fields = ["" if place in numeric else field for place, field in enumerate(row)]
         if move is not None and count is not None and (times := _COUNT.fullmatch(row[count])):
-            fields[move] = f"{re.sub(r' [^ -~]', '', fields[move])} x{times[1]}"
+            fields[move] = f"{re.sub(r' [^ -~]', '', fields[move])} {times[1]}"
         if len(axes) == 2:
             fields[axes["x"]] = f"({row[axes['x']]}, {row[axes['y']]})"
         steps.append("- " + " | ".join(filter(None, fields)))

@@ -9,13 +9,15 @@ from functools import lru_cache
 from maze_mcp.answers.gaps import NEAR, OTHER_ITEM, Bond, Gap, bond_of, read_gap
 from maze_mcp.answers.items import Item
 from maze_mcp.answers.route import Stretch, in_line, touch
-from maze_mcp.answers.wording import ASIDE, FILLER, FLAGS, GOING
+from maze_mcp.answers.wording import ASIDE, FILLER, FINAL, FLAGS, GOING
 
 _PROSE_FOLLOWS = re.compile(r"[,!]? +(?!to\b|until\b)[^\W\d_]|[?!]")
 _STRAY_WORD = re.compile(r"\s*+,\s*+([^\s,]{1,40})\s*+,\s*+")
 _GOING_BEFORE = re.compile(rf"\b{GOING}(?: {FILLER})*+[ :`*\"]*+\Z", FLAGS)
 _DENIED_BEFORE = re.compile(
-    rf"(?:\b(?:not|cannot|never|no|instead of|rather than|walls? (?:on|to|are))|n't|\bwalls:?)(?: {FILLER})*+ \Z", FLAGS
+    rf"(?:\b(?:not|cannot|never|no|instead of|rather than|(?:walls?|branch|dead end) (?:on|to|are))|n't|\bwalls:?)"
+    rf"(?: {FILLER})*+ \Z",
+    FLAGS,
 )
 _DENIED_AFTER = re.compile(
     r" (?:is|are|has) (?:an? )?(?:wall|blocked|closed)|[ :(=>-]++(?:wall|blocked|closed) *+(?:[,.;)]|\Z)", FLAGS
@@ -98,8 +100,8 @@ def read_sentence(scanned: Iterable[tuple[str, Item | None]], *, marked: bool, c
     # Items of its kind that were left out are prose to it.
     alike = [place for place, (_, item) in enumerate(found) if item and (item.form == "cell") == (main is places)]
     lead, tail = main[0].before.text[-NEAR:], main[-1].after.text[:NEAR]
-    lead = "(others)" * (alike[0] < main[0].place and bool(lead.strip())) + lead
-    return Saying(items, _rank(main), lead, tail + "(others)" * (alike[-1] > main[-1].place and bool(tail.strip())))
+    lead = "(more items)" * (alike[0] < main[0].place and bool(lead.strip())) + lead
+    return Saying(items, _rank(main), lead, tail + "(more items)" * (alike[-1] > main[-1].place and bool(tail.strip())))
 
 
 @lru_cache(maxsize=256)
@@ -167,6 +169,9 @@ def _moves(pieces: list[Piece], marked: bool) -> Piece:
     pieces = [_without_tally(piece) for piece in pieces if not _is_denied(piece)]
     if len(pieces) < 2:
         return pieces[0] if pieces else []
+    if final := [piece for piece in pieces if FINAL.search(piece[0].before.text)]:
+        return final[-1]
+    pieces = [piece for piece in pieces if not names_each_direction([it.with_count for it in piece])] or pieces
     if marked and (whole := _all_lists(pieces)):
         return whole
     best = max(reversed(pieces), key=_rank)
@@ -195,7 +200,7 @@ def _cells(pieces: list[Piece], beside_moves: bool) -> Piece:
     path: Piece = []
     for piece in pieces:
         lead, first = piece[0].before.text[-NEAR:], piece[0].item.cell
-        if not path:
+        if not path or (len(piece) > 2 and FINAL.search(lead)):
             path = piece
         elif len(piece) <= len(path) + 2 and (ASIDE.search(lead) or (beside_moves and _PASSED.search(lead))):
             continue

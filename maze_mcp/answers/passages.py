@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import islice
 
 from maze_mcp.answers.gaps import NEAR, OTHER_ITEM, is_wordless
 from maze_mcp.answers.items import Item, moves_by_arrows, scan
@@ -29,6 +28,7 @@ _LEADS_ON = re.compile(rf"\A\W*+(?:and )?{SEQUENCE}\b|\b{SEQUENCE}\W++(?:\w++ ){
 _GOES = re.compile(rf"\b{GOING}\b", FLAGS)
 _NAMES_THE_EXIT = re.compile(r"\b(?:exit|goal|target|end)\b", FLAGS)
 _TITLE = re.compile(r"[# ]*+(?:\w++[ -]?){1,4}+:++ ?")
+_NAMES_A_PLACE = re.compile(r"\W*+(?:past|along|down|up|to|a?round|through|across) the [\w ]{1,20}+[:\n]\s*+\Z", FLAGS)
 _LEFT_OPEN = re.compile(r"(?:[,;]|->|\bthen|\band)\s*+\Z")
 _CLAUSE_END = re.compile(r"[.!?;]\s|, (?:and|but|so)\b|\n(?=.*\w)")
 
@@ -74,7 +74,7 @@ def _is_label(intro: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _is_aside(lead: str, tail: str) -> bool:
-    if LABEL.search(lead):
+    if LABEL.search(lead) or _NAMES_A_PLACE.match(lead):
         return False
     clause = _CLAUSE_END.split(lead.rstrip())[-1]
     # What follows a move that is made only tells where it ends: "go south until the wall".
@@ -123,26 +123,31 @@ def passages(text: str, *, marked: bool, cells: bool, diagonals: bool, start: Ce
             found.clear()
             main = None
             continue
-        open_ones = list(islice(reversed(found), 1)) if main is None or main is found[-1] else [found[-1], main]
-        if len(open_ones) == 2 and not (
-            found[-1].all_bare and found[-1].first.sentence.indent <= open_ones[1].last.sentence.indent
-        ):
-            open_ones.reverse()
+        open_ones = _open_ones(found[-1], main) if found else []
         passage = next((passage for passage in open_ones if _goes_on(passage, statement, marked, start)), None)
         if passage is None:
             found.append(passage := Passage(statement, statement, retracts=statement.attempt > attempt))
         passage.add(statement)
         attempt = statement.attempt
-        if passage is not main and _may_be_a_path(passage, main):
+        if passage is not main and (_may_be_a_path(passage, main) or (not main and passage.cells == [start])):
             main = passage
     return list(found)
 
 
+def _open_ones(latest: Passage, main: Passage | None) -> list[Passage]:
+    """Those that a statement may go on from, the likelier first."""
+    if main is None or main is latest:
+        return [latest]
+    return [latest, main] if latest.all_bare and not _stands_under(latest, main) else [main, latest]
+
+
+def _stands_under(passage: Passage, main: Passage) -> bool:
+    return main.last.sentence.bulleted and passage.first.sentence.indent > main.last.sentence.indent
+
+
 def _may_be_a_path(passage: Passage, main: Passage | None) -> bool:
-    sentence = passage.first.sentence
-    if main and main.last.sentence.bulleted and sentence.indent > main.last.sentence.indent:
-        return False
-    return (len(passage.items) > 1 or (sentence.bulleted and bool(passage.moves))) and not passage.first.is_aside
+    is_a_list = len(passage.items) > 1 or (passage.first.sentence.bulleted and bool(passage.moves))
+    return is_a_list and not passage.first.is_aside and not (main and _stands_under(passage, main))
 
 
 def _statements(text: str, marked: bool, cells: bool, diagonals: bool) -> Iterator[Statement | None]:
@@ -156,7 +161,7 @@ def _statements(text: str, marked: bool, cells: bool, diagonals: bool) -> Iterat
 
     heading, follows_words, afresh, attempt = "", False, False, 0
     for sentence in sentences(text):
-        if saying := read(sentence.text):
+        if (saying := read(sentence.text)) and not _is_heading(sentence, saying):
             attempt += afresh or _starts_afresh(f"{heading}\n{saying.lead}")
             yield Statement(sentence, saying, heading, follows_words, attempt)
             heading, follows_words, afresh = "", False, _starts_afresh(saying.tail)
@@ -170,6 +175,16 @@ def _statements(text: str, marked: bool, cells: bool, diagonals: bool) -> Iterat
             afresh |= bool(RETRACTION.search(heading))
 
 
+def _is_heading(sentence: Sentence, saying: Saying) -> bool:
+    """A heading may name a direction or two ends. One cell in it may well be where the path begins."""
+    if sentence.bulleted or not (sentence.text.startswith("#") or sentence.text.rstrip().endswith(":")):
+        return False
+    if len(saying.items) > 2 or (len(saying.items) == 1 and saying.items[0].form == "cell"):
+        return False
+    plain = all(len(item.runs) <= 1 and not item.counted for item in saying.items)
+    return plain and not _is_bare(saying.lead + " " + saying.tail) and not FINAL.search(saying.lead)
+
+
 @lru_cache(maxsize=256)
 def _starts_afresh(words: str) -> bool:
     return bool(RETRACTION.search(words) or FINAL.search(words))
@@ -177,6 +192,8 @@ def _starts_afresh(words: str) -> bool:
 
 def _goes_on(passage: Passage, new: Statement, marked: bool, start: Cell | None) -> bool:
     before, now = passage.last.sentence, new.sentence
+    if now.continues and now.line == before.line:
+        return True
     counts_on = before.number is not None and now.number == before.number + 1
     if new.attempt != passage.last.attempt and not counts_on:
         return False

@@ -24,7 +24,8 @@ def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
 
 def replaced(pattern: re.Pattern[str], by: str | Callable[[re.Match[str]], str], text: str) -> str:
     """As `sub`, where a text is put in as it stands."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for match in matches(pattern, text):
         parts += text[position : match.start()], by if isinstance(by, str) else by(match)
         position = match.end()

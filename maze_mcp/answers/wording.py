@@ -8,7 +8,7 @@ GOING = (
     r"(?:go(?:es|ing)?|went|mov(?:e[sd]?|ing)|step(?:s|ped|ping)?|slid(?:es?|ing)|tak(?:es?|ing)|took|continu(?:e[sd]?|ing)"
     r"|(?:head|walk|turn|proceed|travel|run|follow|climb|drop|keep)(?:s|ed|ing)?)"
 )
-SEQUENCE = r"(?:then|next|finally|lastly|afterwards?|after (?:that|this|which)|followed by|from (?:t?here))"
+SEQUENCE = r"(?:then|next|finally|lastly|last of all|afterwards?|after (?:that|this|which)|followed by|from (?:t?here))"
 ENDS = r"(?:start|entry|entrance|origin|exit|goal|target|finish|end)"
 FILLER = (
     rf"(?:{GOING}|{SEQUENCE}|{ENDS}|and|again|first|to|until|till|from|at|towards?|into|reach(?:es|ing)?|starting"
@@ -36,14 +36,14 @@ NO_PATH = re.compile(
 RETRACTION = re.compile(
     r"\b(?:wait|actually|sorry|oops|hmm+|or rather|correction|mistake|scratch that|second thought|try again|redo"
     r"|(?:is|was|'s) (?:wrong|incorrect|not right)|instead[,:]|no[,:.!]|attempt|draft|guess|candidate|version"
-    rf"|option \w\b|(?:final|correct(?:ed)?|revised) {_PATH}\b(?=[^.!?]*+\Z))",
+    rf"|on reflection|prefer|option \w\b|(?:final|correct(?:ed)?|revised) {_PATH}\b(?=[^.!?]*+\Z))",
     FLAGS,
 )
 """Words after which a list begins anew."""
 ASIDE = re.compile(
     r"\b(?:dead[ -]?end|branch|skip|avoid|ignor|tried|reject|explored|unexplored|unvisited|alternative|wrong|detour"
     r"|walls?\b|blocked|not\b|never|junction|turning point|turns\b|corners|total|net\b|revers|backwards|going back"
-    r"|return|example|e\.g)",
+    r"|return|ruled out|other|example|e\.g)",
     FLAGS,
 )
 """Words that make the list beside them something other than the path."""

@@ -1,6 +1,7 @@
 """Judges an answer that is the grid with its path in dots."""
 
 import re
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
@@ -14,7 +15,6 @@ PERCENT_LIMITS = (5, 10, 20)
 
 _MOST_COMPARISONS = 2**31
 """Every distance is exact up to 100 x 100 rooms."""
-_NOT_OF_A_GRID = re.compile(r"[^#. ]")
 
 
 def marked_rows(answer: str, fenced: bool) -> list[str]:
@@ -29,7 +29,7 @@ def marked_rows(answer: str, fenced: bool) -> list[str]:
 
 def _is_row(line: str) -> bool:
     """A few stray characters leave a row a row; a Markdown heading has too many."""
-    return "#" in line and len(_NOT_OF_A_GRID.findall(line)) * 3 <= len(line)
+    return "#" in line and (len(line) - sum(map(line.count, "#. "))) * 3 <= len(line)
 
 
 def edit_scores(rows: list[str], right_grid: str) -> dict[str, Any]:
@@ -62,19 +62,40 @@ def _distance_bounds(drawn: str, right: str) -> tuple[int, int]:
     return max(distance, abs(len(drawn) - len(right)), *miscounts), Hamming.distance(drawn, right, pad=True)
 
 
+class Dots:
+    """Those not yet walked. They stay in their rows, since a set of millions stalls the garbage collector."""
+
+    def __init__(self, rows: list[str]) -> None:
+        self._rows = [bytearray(row, "ascii", "replace") for row in rows]
+        self.count = sum(row.count(".") for row in rows)
+
+    def __contains__(self, cell: Cell) -> bool:
+        x, y = cell
+        return 0 <= y < len(self._rows) and x >= 0 and self._rows[y][x : x + 1] == b"."
+
+    def __iter__(self) -> Iterator[Cell]:
+        return ((dot.start(), y) for y, row in enumerate(self._rows) for dot in re.finditer(rb"\.", row))
+
+    def beside(self, cell: Cell) -> list[Cell]:
+        return [neighbour for dx, dy in STEPS.values() if (neighbour := (cell[0] + dx, cell[1] + dy)) in self]
+
+    def take(self, cell: Cell) -> Cell:
+        self._rows[cell[1]][cell[0]] = 0
+        self.count -= 1
+        return cell
+
+
 def judge_dots(grid: Grid, rows: list[str], optimal_length: int | None) -> Verdict:
     """Replays the dots on the true maze. They must make one line from opening to opening, with none left over."""
-    dots = {(dot.start(), y) for y, row in enumerate(rows) for dot in re.finditer(r"\.", row)}
-    if not dots:
+    dots = Dots(rows)
+    if not dots.count:
         return Verdict("no_answer", "The grid in the answer has no path marked with dots.")
     if grid.entry not in dots:
         return Verdict("wrong_start", f"The start, at {place(grid.entry)}, has no dot.", fault=grid.entry)
-    trail = [grid.entry]
-    dots.remove(grid.entry)
-    while trail[-1] != grid.exit and len(ahead := _beside(trail[-1], dots)) == 1 and grid.is_open(*ahead[0]):
-        trail.append(ahead[0])
-        dots.remove(ahead[0])
-    if trail[-1] == grid.exit and not dots:
+    trail = [dots.take(grid.entry)]
+    while trail[-1] != grid.exit and len(ahead := dots.beside(trail[-1])) == 1 and grid.is_open(*ahead[0]):
+        trail.append(dots.take(ahead[0]))
+    if trail[-1] == grid.exit and not dots.count:
         length = len(trail) - 1
         return Verdict(
             "ok", f"The dots reach the finish in {length} moves.", length, optimal_length, trail=tuple(trail)
@@ -84,16 +105,11 @@ def judge_dots(grid: Grid, rows: list[str], optimal_length: int | None) -> Verdi
     return Verdict(reason, message, trail=tuple(trail), fault=cell if grid.contains(*cell) else trail[-1])
 
 
-def _beside(cell: Cell, dots: set[Cell]) -> list[Cell]:
-    x, y = cell
-    return [neighbour for dx, dy in STEPS.values() if (neighbour := (x + dx, y + dy)) in dots]
-
-
-def _fault(grid: Grid, end: Cell, dots: set[Cell]) -> tuple[Reason, str, Cell]:
+def _fault(grid: Grid, end: Cell, dots: Dots) -> tuple[Reason, str, Cell]:
     """Why the line stopped at `end` with these dots unused."""
-    if not dots:
+    if not dots.count:
         return "not_at_exit", "the dots end short of the finish", end
-    ahead = _beside(end, dots)
+    ahead = dots.beside(end)
     for cell in ahead:
         if not grid.contains(*cell):
             return "out_of_bounds", "the dots leave the maze", end

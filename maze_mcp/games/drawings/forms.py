@@ -20,11 +20,13 @@ FORMS = (
 _SYMBOLS = "#.?ABFGSEseoOX"
 _BLOCKS = str.maketrans(dict.fromkeys("█▓■", "#"))
 _WALL_LINE = re.compile(r"([+o])[-=_]++\1")
-_CELL = rf"(?:\d++(?:\.0++(?:e\+00)?)?|[#.X{MARKERS}])"
+_ZEROS = r"(?:\.0*+)?(?:[eE][+-]?0++)?"
+_CELL = rf"(?:\d++{_ZEROS}|[#.X{MARKERS}])"
 _TABLE_ROW = re.compile(
     rf" *+(?:(?=.*[\d#]){_CELL}?(?: *+[,;] *+{_CELL}?){{2,}}+|(?=.*\d)\|? ?{_CELL}(?:[ \t|]++{_CELL}){{2,}}+[ |]*+"
     rf"|(?=.*\d)[\d{MARKERS}]{{5,}}+,?)"
 )
+_SOME_BITS = re.compile(r"(?:(?<![\w.])[01][,; \t]++){2}[01](?![\w.])|^ *+[01]{4}")
 _INNER_LIST = re.compile(r"\[([^\[\]]*+)\]")
 _NAMED_END = re.compile(r"[\"'](start|end|goal|entry|entrance|exit|finish|target)\w*+[\"']\s*+:", re.IGNORECASE)
 
@@ -45,7 +47,7 @@ def find_drawing(text: str, *, with_signs: bool = True) -> Drawing:
         if not any(line.count("#") > 1 for _, line in body):
             return Drawing("lines", _from_lines(body), signs)
     bare = [(number, line.replace('"', "").replace("'", "")) for number, line in lines]
-    if len(found := [place for place, (_, line) in enumerate(bare) if _TABLE_ROW.fullmatch(line)]) > 2:
+    if len(found := [place for place, (_, line) in enumerate(bare) if _is_table_row(line)]) > 2:
         body, signs = without_signs(bare, found[0], found[-1], "")
         return Drawing("table", _from_table(body), signs)
     found, signs = grid_lines(lines, _SYMBOLS), []
@@ -57,9 +59,14 @@ def find_drawing(text: str, *, with_signs: bool = True) -> Drawing:
     return Drawing("blocks", without_spacing(rows) if spaced else rows, signs)
 
 
+def _is_table_row(line: str) -> bool:
+    """One with a stray value is too, so that it is named and not taken for a title."""
+    return bool(_TABLE_ROW.fullmatch(line) or _SOME_BITS.search(line))
+
+
 def _with_lists_as_lines(text: str) -> str:
     """A list of rows, as JSON, Python or NumPy prints it, with a row on each line."""
-    if not re.search(r"\[\s*+(?:\[\s*+[\d\"']|[\"'][#\d+])", text):
+    if not re.search(r"\[\s*+(?:\[|[\"'][#\d+])", text) or re.search(r"(?m)^ *+#[# ]{3}", text):
         return text
     if named := _NAMED_END.search(text):
         raise MazeError(
@@ -80,13 +87,15 @@ def _from_table(lines: list[Row]) -> list[Row]:
             table.append((number, _cells(number, line.strip(" |"))))
     if table[0][1] in ([str(at + first) for at in range(len(table[0][1]))] for first in (0, 1)):
         del table[0]  # The columns' numbers.
-    width = len(table[0][1])
+    width, has_zeros = len(table[0][1]), any("0" in cells for _, cells in table)
     for number, cells in table:
         if stray := next(
             (cell for cell in dict.fromkeys(cells) if cell not in f"01#. X{MARKERS}" or cell == "01"), None
         ):
             raise MazeError(f"Line {number} of the maze has {stray[:20]!r}. Use 0 and 1, and S and E for the ends.")
-        if len(cells) != width and "#" not in table[0][1]:
+        if has_zeros and " " in cells:
+            raise MazeError(f"Line {number} of the maze has an empty cell among its 0 and 1.")
+        if has_zeros and len(cells) != width:
             raise MazeError(f"Line {number} of the maze has {len(cells):,} cells, and the first has {width:,}.")
     rows = [(number, "".join(cells)) for number, cells in table]
     border = rows[0][1] + rows[-1][1] + "".join(row[0] + row[-1] for _, row in rows)
@@ -97,7 +106,7 @@ def _from_table(lines: list[Row]) -> list[Row]:
 def _cells(number: int, line: str) -> list[str]:
     if not _TABLE_ROW.fullmatch(line):
         raise MazeError(f"Line {number} of the maze, {line[:40]!r}, is no row of 0 and 1.")
-    line = re.sub(r"(?<=\d)\.0++(?:e\+00)?", "", line).rstrip(",; ")
+    line = re.sub(rf"(?<=\d){_ZEROS}", "", line).rstrip(",; ")
     if "," in line or ";" in line:
         return [cell.strip() or " " for cell in line.replace(";", ",").split(",")]
     cells = line.replace("|", " ").split()

@@ -7,7 +7,7 @@ Row = tuple[int, str]
 
 _WORD = re.compile(r"(?!(.)\1\1)[^\W\d_]{3}")
 _ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
-_INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
+_INVISIBLE = re.compile(r"[\ufeff\u200b\x1a]|\x1b\[[\d;]*+m")
 _HEADING = re.compile(r"\s*#+ [^\W\d]{2}[^#]*")
 
 
@@ -20,7 +20,7 @@ def grid_rows(text: str, symbols: str) -> list[Row]:
 
 def clean_lines(text: str) -> list[Row]:
     """Those that are not blank."""
-    lines = re.split(r"\r*+\n|\r", _INVISIBLE.sub("", _ODD_SPACES.sub(" ", text)))
+    lines = re.split(r"\r{0,2}\n|\r", _INVISIBLE.sub("", _ODD_SPACES.sub(" ", text)))
     return [(number, _tidied(line)) for number, line in enumerate(lines, 1) if line.strip()]
 
 

@@ -16,6 +16,8 @@ from maze_mcp.params import Param
 
 MAX_STEPS = Param("max_steps", "integer", "The step limit; the level's own if left out.", bounds=(1, 1_000_000))
 _DIAMETER = Param("diameter", "integer", "The moves of a shortest solution.", bounds=(1, 1_000_000))
+_AROUND_THE_JSON = re.compile(r"\A(?:[^\[{\n]*+\n)++(?=\s*+[\[{])|^```\w*+$", re.MULTILINE)
+"""A title, or the fence of a chat."""
 _NUMERIC_FIELDS = ("width", "height", "players", "diameter", "max_steps", "start", "end")
 
 Record = dict[str, Any]
@@ -27,7 +29,7 @@ def is_level_file(text: str) -> bool:
 
 def read_records(text: str, name: str = "The level file") -> list[Any]:
     try:
-        records = json.loads(re.sub(r"(?m)^```\w*$", "", text))  # As pasted from a chat.
+        records = json.loads(_AROUND_THE_JSON.sub(lambda match: "\n" * match[0].count("\n"), text))
     except json.JSONDecodeError as error:
         raise MazeError(f"{name} is not JSON: {error.msg} at line {error.lineno}, column {error.colno}.") from None
     except (ValueError, RecursionError):
@@ -36,12 +38,15 @@ def read_records(text: str, name: str = "The level file") -> list[Any]:
         records = [records]
     if not isinstance(records, list) or not records:
         raise MazeError(f'{name} must be a JSON list of one or more levels, each with an "annotated_board".')
-    return [_with_numbers(record) if isinstance(record, dict) else record for record in records]
+    return [_tidied(record) if isinstance(record, dict) else record for record in records]
 
 
-def _with_numbers(record: Record) -> Record:
-    """A spreadsheet or a form may have written them as text."""
-    return {name: _as_numbers(value) if name in _NUMERIC_FIELDS else value for name, value in record.items()}
+def _tidied(record: Record) -> Record:
+    """A spreadsheet or a form may have written the numbers as text, and the path as "R, D" or as nothing."""
+    tidied = {name: _as_numbers(value) if name in _NUMERIC_FIELDS else value for name, value in record.items()}
+    if isinstance(path := record.get("path"), str):
+        tidied["path"] = re.sub(r"[\s,]", "", path) or None
+    return tidied
 
 
 def _as_numbers(value: Any, depth: int = 2) -> Any:

@@ -37,6 +37,9 @@ DDRRRU = [
     "⬇\ufe0f ⬇\ufe0f ➡\ufe0f ➡\ufe0f ➡\ufe0f ⬆\ufe0f",
     "down, ↓, →, R, <|right|>, north",
     "DDRRRU",
+    "```solution\nDDRRRU\n```\n\\boxed{\\text{Solved}}",
+    "```solution\nLL\n```\n<answer>d d r r r u</answer>",
+    "\x1b[32mdown, down, right, right, right, up\x1b[0m",
     "ddrrru",
     "d, d, r, r, r, u",
     "SSEEEN",
@@ -324,10 +327,13 @@ def test_any_route_in_any_style_reads_back(words, spell, separator, frame):
     assert list(route.steps()) == [STEPS[word] for word in words]
 
 
-@pytest.mark.parametrize("form", ["down, right 12, ", "DRRRRRRRRRRRR", r"\text{down} \text{R12} ", "D\nR12\n"])
+@pytest.mark.parametrize(
+    "form",
+    ["down, right 12, ", "DRRRRRRRRRRRR", r"\text{down} \text{R12} ", "D\nR12\n", "1 down, 12 right, ", "D1 R12 "],
+)
 def test_a_long_answer_is_read_whole(form):
-    steps = list(read_route(f"<answer>{form * 4000}D</answer>").steps())
-    assert steps == ([STEPS["down"]] + [STEPS["right"]] * 12) * 4000 + [STEPS["down"]]
+    steps = list(read_route(f"<answer>{form * 5000}D</answer>").steps())
+    assert steps == ([STEPS["down"]] + [STEPS["right"]] * 12) * 5000 + [STEPS["down"]]
 
 
 def test_an_answer_past_the_limit_is_refused():

@@ -56,10 +56,17 @@ def test_chat_answers_get_their_verdicts(case):
     assert read_level(case["maze"], case["game"]).judge(case["answer"]).valid == case["valid"]
 
 
-@pytest.mark.parametrize("text", ONE_PATH)
-def test_one_path_in_many_words(text):
-    route = read_route(text, cells=True, diagonals=True, start=(1, 0))
-    assert [WORDS.get(step) for step in route.steps()] == ["down"] * 3 + ["right"] * 2 + ["up"] * 2
+@pytest.mark.parametrize("moves", ["down down down right right up up", "right down left", "right"])
+def test_one_path_in_many_words(moves):
+    options = {"cells": True, "diagonals": True, "start": (1, 0)} if "up" in moves else {"start": (0, 0)}
+    for text in ONE_PATH[moves]:
+        assert [WORDS.get(step) for step in read_route(text, **options).steps()] == moves.split(), text
+
+
+@pytest.mark.parametrize("text", ONE_PATH["withdrawn"])
+def test_a_right_path_that_is_withdrawn_does_not_count(text):
+    level = read_level(next(case["maze"] for case in CASES if case["kind"] == "leading_arrow"))
+    assert level.judge("right, down, left").valid and not level.judge(text).valid
 
 
 @pytest.mark.parametrize("name", ALL)

@@ -89,4 +89,6 @@ def test_a_csv_is_a_data_set_or_a_maze_by_what_it_holds(cli):
 @pytest.mark.parametrize(("end", "valid"), [([["0", "2"]], True), ("[[0, 2]]", True), ([["0", "1"]], False)])
 def test_a_level_s_numbers_may_be_text(cli, end, valid):
     level = {"annotated_board": BOARD, "width": " 3", "diameter": "1.0", "start": [["0", "0"]], "end": end}
-    assert cli("validate", saved(json.dumps([level])), "--json").json["valid"] == valid
+    assert (
+        cli("validate", saved("My levels\n" + json.dumps([level | {"path": " R "}])), "--json").json["valid"] == valid
+    )
