@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from maze_mcp.errors import MazeError
-    from runner.api import audit, benchmark, solve
+    from runner.api import audit, benchmark, recall, solve
     from runner.context.base import Situation, Strategy, Trimmed
     from runner.messages import Message, Reply, Request, Text, ToolCall, ToolResult, ToolSpec, Usage
     from runner.models.base import AccessDenied, ContextOverflow, Model, ModelError, TransientError
@@ -30,6 +30,7 @@ __all__ = [
     "Usage",
     "audit",
     "benchmark",
+    "recall",
     "solve",
 ]
 

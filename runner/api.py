@@ -17,6 +17,9 @@ from runner.bench.harness import Harness, Watcher
 from runner.bench.planning import make_plan
 from runner.bench.report.exports import write_report
 from runner.context.base import Strategy
+from runner.model_recall.asking import Recall
+from runner.model_recall.plan import RecallOptions, RecallPlan
+from runner.model_recall.report import write_recall_report
 from runner.models.base import Model
 from runner.pictures import write_pictures
 from runner.settings import (
@@ -30,6 +33,7 @@ from runner.settings import (
 )
 from runner.start import check_run, close_models, open_models
 from runner.trace.folder import RunFolder, new_run_path
+from runner.trace.lock import locked
 from runner.trace.result import result_of
 
 T = TypeVar("T")
@@ -83,20 +87,13 @@ def benchmark(
     """
     swept = {name: options.pop(name) for name in _SWEPT if isinstance(options.get(name), list | tuple)}
     settings, game_options = _split(options)
-    given = [models] if isinstance(models, Model | str) or not isinstance(models, Sequence) else models
-    if not given:
-        raise MazeError("A benchmark needs a model.")
-    yours = frozenset(model.name for model in given if isinstance(model, Model))
-    cache_dir = None if isinstance(cache, bool) else cache
-    execution = checked(
-        ExecutionOptions, concurrency=concurrency, cache_dir=cache_dir, no_cache=not cache, uncached=yours
-    )
-    players = open_models(given, settings, execution)
+    execution = _execution(models, concurrency, cache)
+    players = open_models(_listed(models), settings, execution)
     if maze_sizes is not None and not isinstance(maze_sizes, str):
         maze_sizes = ",".join(size if isinstance(size, str) else "x".join(map(str, size)) for size in maze_sizes)
     mazes = {"maze_sizes": maze_sizes, "mazes_per_size": mazes_per_size, "seed": seed, "levels": levels, "load": load}
     selection = checked(MazeSelection, game=game, dataset=dataset and str(dataset), options=game_options, **mazes)
-    names = [_strategy_name(strategy) for strategy in ([strategies] if isinstance(strategies, str) else strategies)]
+    names = [_strategy_name(strategy) for strategy in _listed(strategies)]
     compared = {"strategy": names, "context_window": context_windows, **swept}
     values = [[read_settings(RunSettings, {name: value}) for value in listed] for name, listed in compared.items()]
     plan = make_plan(selection, settings, players, values, repeats)
@@ -104,7 +101,10 @@ def benchmark(
     with folder.locked():
         harness = Harness(plan, players, folder, execution)
         harness.quote().require_cap()
-        _wait_for(lambda: harness.play(_Warner()), closing=[it for name, it in players.items() if name not in yours])
+        _wait_for(
+            lambda: harness.play(_Warner()),
+            closing=[it for name, it in players.items() if name not in execution.uncached],
+        )
         report = harness.report()
         write_report(report, folder.path)
     if error := next((score for score in harness.scores if score.outcome == "error"), None):
@@ -119,6 +119,50 @@ def audit(agent: str | None = None, *, strategy: type[Strategy] | str | None = N
     """
     name = None if strategy is None else _strategy_name(strategy)
     return _wait_for(lambda: run_audit(agent, strategy=name, **options))
+
+
+def recall(
+    model: Model | str | Sequence[Model | str],
+    *,
+    strategy: type[Strategy] | str | Sequence[type[Strategy] | str] = (),
+    summary_prompt: Path | str | Sequence[Path | str] = (),
+    concurrency: int = DEFAULT_CONCURRENCY,
+    cache: bool | Path | str = True,
+    out: Path | str | None = None,
+    dry_run: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Measures recall, writes the reports, and gives what `recall --json` prints. The same `out` again resumes.
+
+    `options` are the command's other flags (`lengths`, `questions`, `max_cost`...).
+    """
+    settings, own = _split(options)
+    if unknown := own.keys() - settings_of(RecallOptions).keys():
+        raise MazeError(f"recall takes no {min(unknown)}.")
+    execution = _execution(model, concurrency, cache)
+    players = open_models(_listed(model), settings, ExecutionOptions(api_key="unused") if dry_run else execution)
+    prompts = [read_settings(RunSettings, {"summary_prompt": Path(path)}) for path in _listed(summary_prompt)]
+    strategies = [_strategy_name(it) for it in _listed(strategy)]
+    plan = RecallPlan(RecallOptions(**read_settings(RecallOptions, own)), settings, players, strategies, prompts)
+    if dry_run:
+        return plan.dry_run()
+    plan.quote().require_cap()
+    with locked(folder := Path(out) if out else new_run_path(), "recall run"):
+        run = Recall(plan, folder, execution, _Warner().warn)
+        _wait_for(run.ask_all, closing=[it for name, it in players.items() if name not in execution.uncached])
+        return write_recall_report(run)
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+
+
+def _execution(models: Any, concurrency: int, cache: bool | Path | str) -> ExecutionOptions:
+    if not _listed(models):
+        raise MazeError("A benchmark needs a model.")
+    yours = frozenset(model.name for model in _listed(models) if isinstance(model, Model))
+    cache_dir = None if isinstance(cache, bool) else cache
+    return checked(ExecutionOptions, concurrency=concurrency, cache_dir=cache_dir, no_cache=not cache, uncached=yours)
 
 
 class _Warner(Watcher):

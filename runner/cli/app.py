@@ -19,6 +19,7 @@ COMMANDS = {
     "resume": ("runner.cli.resume", "Go on with a run or a benchmark, or fork a run."),
     "bench": ("runner.cli.bench", "Play many mazes with several players, and compare them."),
     "audit": ("runner.cli.audit", "Show what an agent forgets, with no model and at no cost."),
+    "recall": ("runner.cli.recall", "Measure how much of a long conversation a model recalls."),
     "report": ("runner.cli.report", "Make tables and report.html from stored runs."),
     "generate": ("runner.cli.generate", "Print a maze, or write a set of them."),
     "validate": ("runner.cli.validate", "Check a maze or level file, or judge an answer."),

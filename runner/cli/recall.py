@@ -39,18 +39,18 @@ def recall(
     models = open_models(names, settings, ExecutionOptions(api_key="unused") if dry_run else execution)
     plan = RecallPlan(options, settings, models, strategies, compared["summary_prompt"])
     if not dry_run:
-        _run(plan, execution, output, named=bool(names))
+        get_consent(plan.quote(), yes=output.yes, named=bool(names))
+        _run(plan, execution, output)
     elif output.json:
         show_json(plan.dry_run())
     else:
         show(f"Forecast: {plan.outlook(plan.models)}.")
 
 
-def _run(plan: RecallPlan, execution: ExecutionOptions, output: OutputOptions, *, named: bool) -> None:
+def _run(plan: RecallPlan, execution: ExecutionOptions, output: OutputOptions) -> None:
     folder = output.out or new_run_path()
     with locked(folder, "recall run"):
         run, answered = Recall(plan, folder, execution, warn=cache(say)), count(1)
-        get_consent(plan.quote(), yes=output.yes, named=named)
         run.on_answer = lambda: None if (done := next(answered)) % _PROGRESS_EVERY else say(f"{done:,} answered.")
 
         async def ask() -> None:

@@ -30,7 +30,7 @@ from runner.trace.analysis.memories import audit_cuts
 from runner.trace.events import Failed, Sent
 
 MANIFEST = "recall.json"
-_FREE_SETTINGS = ("max_cost", "price", "request_timeout")
+_FREE_SETTINGS = ("max_cost", "price", "request_timeout", "max_turns", "agent_timeout")
 _PROBES = (1, 9)
 
 
@@ -80,6 +80,8 @@ class Recall:
                 raise newer_format(str(path), stored["format"], FORMAT)
             changed = [name for name in terms | stored["terms"] if terms.get(name) != stored["terms"].get(name)]
             spent = float(stored["spent_usd"])
+        except MazeError:
+            raise
         except (ValueError, LookupError, TypeError):
             raise MazeError(f"{path} is damaged. Remove it to go on with the replies that are kept.") from None
         if changed:
@@ -195,7 +197,7 @@ class Recall:
         def on_failure(failed: Failed) -> None:
             self.tallies[arm].pay(failed.billed or Usage(), failed.cost, for_strategy=for_strategy)
             if failed.retry_in is not None:
-                self._warn(f"{model.name}: {failed.message} Trying again.")
+                self._warn(f"{model.name}: {failed.message.rstrip('.')}. Trying again.")
 
         asker = Asker(
             model,

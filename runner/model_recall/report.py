@@ -90,6 +90,8 @@ def _finding(result: Json) -> str:
     shortest, longest = result["overall"][0], result["overall"][-1]
     if (found := result["effective_context"]) is None:
         return f"is unknown: at {shortest['length']:,} tokens, {_score(shortest)} right is not clearly above chance"
+    if shortest is longest:
+        return f"is {found:,} tokens, the only length tested, with {_score(shortest)} right"
     low, high = result["effective_context_interval"]
     sure = "over 95% sure among the lengths tested" if low == high else f"95% interval: {low:,} to {high:,}"
     return f"is {found:,} tokens{', the longest tested' if found == longest['length'] else ''} ({sure})"

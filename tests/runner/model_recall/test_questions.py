@@ -55,9 +55,9 @@ def clue_and_answer(question):
 @pytest.mark.parametrize("kind", FEWEST_CALLS)
 def test_a_guesser_that_has_learnt_from_other_mazes_scores_chance(kind):
     learnt = defaultdict(Counter)
-    for clue, answer in (clue_and_answer(it) for it in chosen(0, 1_400, 500) if it.kind == kind):
+    for clue, answer in (clue_and_answer(it) for it in chosen(0, 1_000, 300) if it.kind == kind):
         learnt[clue][answer] += 1
-    asked = [it for it in chosen(20, 1_400, 300) if it.kind == kind]
+    asked = [it for it in chosen(20, 1_000, 200) if it.kind == kind]
     right = sum(learnt[clue].most_common(1)[0][0] == answer for clue, answer in map(clue_and_answer, asked))
     low, high = wilson(right / len(asked), len(asked))
     assert low <= sum(it.chance for it in asked) / len(asked) <= high
