@@ -25,7 +25,9 @@ async def play(player, framework, *flags):
     command, seen = example_command(framework, *flags), []
 
     def note(exchange):
-        if exchange.body.get("tools") and exchange.status == 200:
+        last = (exchange.body.get("messages") or exchange.body["input"])[-1]
+        # Strands asks for its summary with the tools still on offer.
+        if exchange.body.get("tools") and exchange.status == 200 and "summar" not in str(last).lower():
             text = json.dumps(exchange.body).replace("\\", "").replace(" ", "")
             seen.append([(int(x), int(y)) for x, y in re.findall(r'"position":\{"x":(\d+),"y":(\d+)', text)])
 
