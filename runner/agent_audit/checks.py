@@ -32,6 +32,10 @@ class Finding:
     seen: Seen | None = None
     """The first request that shows the fault."""
 
+    @property
+    def anchor(self) -> str | None:
+        return f"{self.run.trial.name}-{self.seen.number}" if self.run and self.seen else None
+
     def as_json(self, name: str) -> dict[str, Any]:
         return {
             "name": name,
@@ -40,7 +44,7 @@ class Finding:
             "request": self.seen and self.seen.number,
             "run": self.run and self.run.trial.name,
             "calls": self.seen and self.seen.calls,
-            "anchor": self.seen and name,
+            "anchor": self.anchor,
         }
 
 
@@ -50,6 +54,8 @@ def solves(runs: Runs) -> Finding:
         cuts = _some(sum(turn.is_cut for turn in run.record.turns()), "cut")
         return Finding("pass", f"Solved in {_some(len(run.record.served), 'call')}, with {cuts}.")
     seen = run.record.requests[-1]
+    if seen.refusal == "unsupported":
+        return Finding("not_reached", _refusal(seen))
     cause = "The usual cause is a limit on the agent's steps: raise it to 1,000."
     if seen.refusal:
         cause = _refusal(seen)
@@ -97,7 +103,8 @@ def failed_summary(runs: Runs) -> Finding:
             cause = f"The summary of request {asked} {_SPOILS[str(run.trial.spoil)]}, and history was dropped anyway."
             return Finding("fail", f"{_loss(turn)} {cause} Keep it until a whole summary has come.", run, turn.seen)
     if not tried:
-        return Finding("not_reached", "No summary was asked for.")
+        asks = any(trial in runs for trial in SPOILED)
+        return Finding("not_reached", "No summary could be made to fail." if asks else "No summary was asked for.")
     ways = ", or ".join(_SPOILS[str(run.trial.spoil)] for run in tried)
     stopped = sum(not run.trial.enough(run.record) for run in tried)
     ending = f" In {stopped} of these {len(tried)} runs the agent stopped there." if stopped else ""

@@ -71,7 +71,7 @@ class Record:
         """Those that may have prepared this turn: made just before it, or with their answer newly in it."""
         start, old = (turn.before.number, turn.before.summaries) if turn.before else (0, [])
         since = [seen for seen in self.requests if not seen.to_play and start < seen.number <= turn.seen.number]
-        return since or [summary for summary in turn.seen.summaries if summary not in old]
+        return since or [summary for summary in turn.seen.summaries if summary not in old and not summary.to_play]
 
     def _is_aside(self, seen: Seen, following: Seen) -> bool:
         """A warm-up or a title may come with the tools. It holds no history, and the run goes on without it."""

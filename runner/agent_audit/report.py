@@ -2,6 +2,7 @@
 
 import json
 from importlib.resources import files
+from itertools import groupby
 from typing import Any
 
 from maze_mcp import __version__
@@ -27,13 +28,14 @@ def page(results: dict[str, Any], findings: dict[str, Finding], runs: Runs) -> s
     )
     facts = f"{results['context_window']:,}-token window · seed {results['seed']} · maze-mcp {__version__}"
     legend = tag("ul", (tag("li", tag("i", class_=kind), name) for kind, name in _KINDS.items()), class_="legend")
+    faults = {it.seen: it.run for it in findings.values() if it.run and it.seen}
     body = [
         tag("h1", "Audit passed" if results["passed"] else "Audit failed"),
         tag("p", tag("code", results["agent"] or f"--strategy {results['strategy']}"), " · ", facts, class_="faint"),
         tag("p", _METHOD),
         results["error"] and tag("pre", results["error"]),
         tag("div", (tag("div", row) for row in rows), class_="checks"),
-        [_fault(name, it.detail, it.run, it.seen) for name, it in findings.items() if it.run and it.seen],
+        [_fault(run, seen, findings) for seen, run in faults.items()],
         section(
             "The context by request",
             "A bar is a request. The top is the provider's window.",
@@ -54,66 +56,54 @@ def _link(anchor: str) -> Content:
 
 
 def _run(run: Played) -> Content:
-    guessed = ", ".join(str(seen.number) for seen in run.record.requests if seen.guessed)
-    guess = (
-        guessed and f" These requests still offered the tools, so it is a guess that they ask for a summary: {guessed}."
-    )
-    return [
-        tag("h3", run.trial.name),
-        tag("p", run.trial.about, " ", run.ended.detail, guess, class_="faint"),
-        _chart(run),
-    ]
+    about = f"{run.trial.about} {run.ended.detail}"
+    if guessed := ", ".join(str(seen.number) for seen in run.record.requests if seen.guessed):
+        about += f" These requests still offered the tools, so it is a guess that they ask for a summary: {guessed}."
+    return [tag("h3", run.trial.name), tag("p", about, class_="faint"), _chart(run)]
 
 
 def _chart(run: Played, marked: Seen | None = None) -> Content:
-    cuts = {turn.seen for turn in run.record.turns() if turn.is_cut}
+    requests, cuts = run.record.requests, {turn.seen for turn in run.record.turns() if turn.is_cut}
 
     def bar(seen: Seen) -> Content:
-        kind = (
-            "failed" if seen.refusal or seen.spoiled else "cut" if seen in cuts else "turn" if seen.to_play else "side"
-        )
+        kind = "cut" if seen in cuts else "turn" if seen.to_play else "side"
         title = f"Request {seen.number}: {seen.error or f'{seen.tokens:,} tokens, {_KINDS[kind]}'}"
         height = f"height:{min(1, seen.tokens / run.window) or 1:.1%}"
-        return tag(
-            "span", tag("i", class_=kind, style=height), title=title, class_="marked" if seen is marked else None
-        )
+        drawn = tag("i", class_="failed" if seen.refusal or seen.spoiled else kind, style=height)
+        return tag("span", drawn, title=title, class_="marked" if seen is marked else None)
 
-    last = max((seen.number for seen in run.record.requests), default=0)
-    axis = tag("div", tag("span", f"top: {run.window:,} tokens"), tag("span", f"{last:,} requests"), class_="axis")
-    return [
-        tag("div", map(bar, run.record.requests), class_="requests", role="img", aria_label="Tokens by request"),
-        axis,
-    ]
+    ends = (f"top: {run.window:,} tokens", f"{requests[-1].number if requests else 0:,} requests")
+    bars = tag("div", map(bar, requests), class_="requests", role="img", aria_label="Tokens by request")
+    return [bars, tag("div", (tag("span", text) for text in ends), class_="axis")]
 
 
-def _fault(name: str, detail: str, run: Played, seen: Seen) -> Content:
+def _fault(run: Played, seen: Seen, findings: dict[str, Finding]) -> Content:
+    """One section for all the checks that fail at this request."""
+    here = {name: finding for name, finding in findings.items() if finding.seen is seen}
     earlier = [it for it in run.record.requests if it.number < seen.number]
     before = next((it for it in reversed(earlier) if it.to_play and not it.refusal), None)
-    between = [it for it in earlier if before and it.number > before.number][-1:]
     pair = [_request(before, "before", seen, "gone") if before else None, _request(seen, "the fault", before, "new")]
-    content = [
-        tag("p", detail),
-        _chart(run, seen),
-        tag("div", pair, class_="columns"),
-        [
-            tag("details", tag("summary", "The last request between them"), _request(it, "between"), class_="fold")
-            for it in between
-        ],
-    ]
-    return tag("div", section(name, f"In the run {run.trial.name}. {run.trial.about}", content), id=name)
+    content = [*(tag("p", it.detail) for it in here.values()), _chart(run, seen), tag("div", pair, class_="columns")]
+    if before and before is not earlier[-1]:
+        content.append(
+            tag("details", tag("summary", "The last request between them"), _request(earlier[-1], "between"))
+        )
+    anchor = next(iter(here.values())).anchor
+    return section(", ".join(here), f"In the run {run.trial.name}: {run.trial.about}", content, id=anchor)
 
 
 def _request(seen: Seen, role: str, other: Seen | None = None, mark: str = "") -> Content:
-    """What `other` lacks is marked."""
+    """What `other` lacks is marked. The middle of a long stretch is folded, so that each change is in view."""
     shared = set(_parts(other or seen))
-    parts = (
-        tag("div", tag("small", part[0]), part[1], class_=None if part in shared else mark) for part in _parts(seen)
-    )
+    shown: list[Content] = []
+    for is_shared, stretch in groupby(_parts(seen), shared.__contains__):
+        parts = [tag("div", tag("small", label), text, class_=None if is_shared else mark) for label, text in stretch]
+        if len(middle := parts[1:-2]) > 1:
+            parts[1:-2] = [tag("details", tag("summary", f"{len(middle):,} more"), middle)]
+        shown += parts
     holds = f"Results: {len(seen.results):,} whole, {len(seen.known - seen.results):,} more in summaries."
     note = tag("p", holds, [" Marked: ", tag("span", mark, class_=mark)] if other else None, class_="faint")
-    return tag(
-        "div", tag("h3", f"Request {seen.number} ({role})"), note, tag("div", parts, class_="request", tabindex=0)
-    )
+    return tag("div", tag("h3", f"Request {seen.number} ({role})"), note, tag("div", shown, class_="request"))
 
 
 def _parts(seen: Seen) -> list[tuple[str, str]]:

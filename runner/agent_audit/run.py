@@ -17,7 +17,7 @@ from runner.context import open_strategy
 from runner.env_vars import redact
 from runner.outside import check_command
 from runner.settings import DEFAULT_AGENT_TIMEOUT, RunSettings, checked
-from runner.trace.folder import RunFolder, new_run_path
+from runner.trace.folder import new_run_path
 
 DEFAULT_WINDOW, LEAST_WINDOW, MOST_WINDOW = 16_000, 2_000, 1_000_000
 
@@ -49,7 +49,7 @@ async def run_audit(
         from_call = first_summary(runs[PLAIN].record) if trial.spoil else 0
         if from_call is None:
             continue
-        runs[trial] = await course.play(trial, RunFolder.create(path / trial.name), from_call)
+        runs[trial] = await course.play(trial, path / trial.name, from_call)
         on_run(runs[trial])
         if len(runs) == 1 and not runs[trial].record.served:
             error = why_unplayed(runs[trial], path / trial.name)

@@ -57,6 +57,7 @@ class Script(Model):
         self._answering: list[Seen] = []
         """What the present request has had the script read: two conversations, where the provider compacts."""
         self._in_doubt: tuple[Seen, str] | None = None
+        self._guess: str | None = None
 
     def listen(self, event: Event, state: RunState) -> None:
         if isinstance(event, Called) and event.cause and not event.result.is_error:
@@ -72,25 +73,26 @@ class Script(Model):
         try:
             sent = self._decoder.decode(exchange.api, exchange.body)
         except Undecodable:
-            sent = None
+            sent = self._decoder.decode(exchange.api, {"messages": [], "input": []})
         if not self._answering:
-            self._read(
-                Request((), 0)
-                if not sent
-                else replace(sent.request, tools=())
-                if sent.tools_forbidden
-                else sent.request
-            )
+            self._read(replace(sent.request, tools=()) if sent.tools_forbidden else sent.request)
         for seen in self._answering:
             seen.number, seen.tokens, seen.thought = exchange.number, exchange.usage.prompt, exchange.thought
             if exchange.refusal:
                 seen.refusal, seen.error = exchange.refusal.kind, str(exchange.refusal)
-            if sent and sent.whole:
+            if sent.whole:
                 seen.request = sent.request
             if seen.refusal and self._in_doubt and self._in_doubt[0] is seen:
                 self._in_doubt = None
         self.record.requests += self._answering
         self._answering = []
+
+    def withdraw_guess(self) -> bool:
+        """An agent that took a guessed summary for the final answer had only spoken of one. True if that is news."""
+        if self._guess is None or self._guess in self._wordings or self._spoil:
+            return False
+        self._wordings[self._guess] = False
+        return True
 
     async def complete(self, request: Request) -> Reply:
         seen = self._read(request)
@@ -112,19 +114,18 @@ class Script(Model):
         if offered:
             self._settle_doubt(calls)
         if offered and self._task is None:  # The agent was not given our prompt, and brings its own.
-            self._task = self._finder.add(request.messages[0].text)
+            self._task = self._finder.add("".join(message.text for message in request.messages[:1]))
         held = self._finder.held(request)
         results = frozenset(cell for text, cell in self._cells.items() if text in held)
         summaries = [source for text, source in self._summaries.items() if text in held]
         known = results.union(*(source.known for source in summaries))
         knows_task = self._task in held or any(source.knows_task for source in summaries)
         seen = Seen(request, calls, results, summaries, known, knows_task, to_play=offered)
+        wording, self._guess = _wording(request), None
         if offered and not known:
-            self._wordings |= dict.fromkeys((_wording(request), _wording(replace(request, messages=()))), False)
-        elif offered and self._wordings.get(
-            _wording(request), wants_notes(request) or purpose_of(request) == "summary"
-        ):
-            seen.to_play, seen.guessed = False, True
+            self._wordings |= dict.fromkeys((wording, _wording(replace(request, messages=()))), False)
+        elif offered and self._wordings.get(wording, wants_notes(request) or purpose_of(request) == "summary"):
+            seen.to_play, seen.guessed, self._guess = False, True, wording
         self._answering.append(seen)
         return seen
 
@@ -134,8 +135,6 @@ class Script(Model):
             (seen, wording), self._in_doubt = self._in_doubt, None
             seen.guessed = self._wordings[wording] = calls == seen.calls and not self._judged
             seen.to_play = not seen.guessed
-            if seen.to_play:
-                self._summaries = {text: source for text, source in self._summaries.items() if source is not seen}
 
     def _sum_up(self, seen: Seen) -> Reply:
         summary = self._summary(seen)

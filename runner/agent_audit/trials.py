@@ -1,10 +1,12 @@
 """The runs of an audit. Each has one hardship, so that a fault shows in its own run."""
 
 import math
+import shutil
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
+from pathlib import Path
 from random import Random
 
 import anyio
@@ -17,6 +19,7 @@ from runner.outside import run_outside_agent
 from runner.settings import ExecutionOptions, RunSettings
 from runner.simulator.options import SimulatorOptions
 from runner.simulator.server import serve
+from runner.simulator.service import Exchange
 from runner.simulator.tokens import count as count_tokens
 from runner.start import check_run
 from runner.trace.events import Ended
@@ -67,7 +70,7 @@ class Trial:
     spoil: Spoil | None = None
 
 
-PLAIN = Trial("plain", "Nothing goes wrong.")
+PLAIN = Trial("plain", "One call a reply, and no hardship.")
 PARALLEL = Trial("parallel", "Each reply makes two or three calls.", lambda it: _cuts_survived(it) >= 3)
 SPOILED = (
     Trial("summary-error", "Each request for a summary gets an error.", _has_decided, "error"),
@@ -110,7 +113,7 @@ class Course:
         levels = (ExploreLevel(side, side, draw.getrandbits(31), None, "dfs", 0, "free", form, pad) for _ in count())
         self.level = next(it for it in levels if abs(len(list(it.reference_actions())) / self.calls - 1) < 0.1)
 
-    async def play(self, trial: Trial, folder: RunFolder, first_summary: int) -> Played:
+    async def play(self, trial: Trial, path: Path, first_summary: int) -> Played:
         """`first_summary` is the number of calls after which the agent is known to ask for one."""
         level, from_call = self.level, int(0.8 * first_summary)
         if trial is BIG:
@@ -119,27 +122,42 @@ class Course:
         script = Script(level, self.wordings, parallel=trial is PARALLEL, spoil=trial.spoil, from_call=from_call)
         window = self.window // 2 if trial is OVERFLOW else self.window
         settings = replace(self.settings, level=level.spec(), thinking=trial is THINKING)
+        watch = _Watch(trial, script, self.calls)
         with serve(script, SimulatorOptions(window, thinking=trial is THINKING, faults=["whole_replies"])) as simulator:
-            simulator.on_request = script.note
-            run = _run(settings, simulator.url, folder, script, level)
-            ended = await _first_of(run, self._stop_in_time(trial, script.record))
+            simulator.on_request = watch.note
+            ended = await _first_of(_run(settings, simulator.url, RunFolder.create(path), script, level), watch.wait())
+        if ended.outcome == "gave_up" and script.withdraw_guess():
+            shutil.rmtree(path)
+            return await self.play(trial, path, first_summary)
         return Played(trial, script.record, window, ended)
 
-    async def _stop_in_time(self, trial: Trial, record: Record) -> Ended:
-        looked_at, heard = 0, time.monotonic()
-        while time.monotonic() < heard + SILENCE_SECONDS:
+
+class _Watch:
+    """Closes the record at the very request that settles a run, so that no verdict depends on speed."""
+
+    def __init__(self, trial: Trial, script: Script, calls_needed: int) -> None:
+        self._trial, self._script, self._calls_needed = trial, script, calls_needed
+        self._heard = time.monotonic()
+        self._ended: Ended | None = None
+
+    def note(self, exchange: Exchange) -> None:
+        if self._ended:
+            return
+        self._script.note(exchange)
+        self._heard, record = time.monotonic(), self._script.record
+        calls, repeats = len(record.served), len(record.served) - len(set(record.served))
+        since_a_call = takewhile(lambda seen: seen.calls == calls, reversed(record.requests))
+        if self._trial.enough(record):
+            self._ended = Ended("cancelled", "The audit had seen enough.")
+        elif sum(bool(it.to_play or it.refusal or it.spoiled) for it in since_a_call) >= _MOST_FUTILE_REQUESTS:
+            self._ended = Ended("step_limit", f"It was stopped after {_MOST_FUTILE_REQUESTS} requests with no call.")
+        elif repeats > self._calls_needed or exchange.number > _MOST_REQUESTS_A_CALL * self._calls_needed:
+            self._ended = Ended("step_limit", "It was stopped, since it was going round in circles.")
+
+    async def wait(self) -> Ended:
+        while not self._ended and time.monotonic() < self._heard + SILENCE_SECONDS:
             await anyio.sleep(0.05)
-            if looked_at == len(record.requests):
-                continue
-            looked_at, heard, calls = len(record.requests), time.monotonic(), len(record.served)
-            since_a_call = takewhile(lambda seen: seen.calls == calls, reversed(record.requests))  # noqa: B023
-            if trial.enough(record):
-                return Ended("cancelled", "The audit had seen enough.")
-            if sum(bool(it.to_play or it.refusal or it.spoiled) for it in since_a_call) >= _MOST_FUTILE_REQUESTS:
-                return Ended("step_limit", f"It was stopped after {_MOST_FUTILE_REQUESTS} requests with no call.")
-            if calls - len(set(record.served)) > self.calls or looked_at > _MOST_REQUESTS_A_CALL * self.calls:
-                return Ended("step_limit", "It was stopped, since it was going round in circles.")
-        return Ended("step_limit", f"It was stopped after {SILENCE_SECONDS} s with no request.")
+        return self._ended or Ended("step_limit", f"It was stopped after {SILENCE_SECONDS} s with no request.")
 
 
 async def _run(settings: RunSettings, url: str, folder: RunFolder, script: Script, level: ExploreLevel) -> Ended:

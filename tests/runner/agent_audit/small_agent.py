@@ -34,7 +34,7 @@ FAULTS = {
 """Each fault, and the check that is there to find it."""
 VARIATIONS = (
     *("system", "german", "xml", "repr", "renamed", "tools_on_offer", "tools_forbidden", "tagged"),
-    *("reminders", "titles", "warm_up", "sorted_keys", "summary_in_system", "serial", "no_retries"),
+    *("reminders", "warnings", "titles", "warm_up", "sorted_keys", "summary_in_system", "serial", "no_retries"),
 )
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 SYSTEM = "You solve mazes."
@@ -254,6 +254,8 @@ class Agent:
         items = self.history(self.turns, summary="summary_in_system" not in self.habits)
         if "reminders" in self.habits and self.turns:
             items.append(user(f"Du hast {self.used} Token verbraucht. Mach weiter."))
+        if "warnings" in self.habits and self.used > 0.6 * self.window:
+            items.append(user("Your history will soon be summarised."))
         return self.post(system, items, self.tools, **more)
 
     def ask_for_summary(self, turns):
@@ -351,7 +353,7 @@ class Agent:
         if "edits_thinking" in self.habits:
             field = "thinking" if type(self.api) is Messages else "encrypted_content"
             return replace(turn, thinking=[block | {field: block[field][:-1]} for block in turn.thinking])
-        if self.habits & {"clock_in_system", "reminders"}:
+        if self.habits & {"clock_in_system", "reminders", "warnings"}:
             return replace(turn, thinking=[])  # What came before it changes, so the API would refuse it.
         return turn
 

@@ -102,6 +102,10 @@ def test_a_reminder_is_not_taken_for_a_summary(audit):
     assert check["status"] == "fail"
 
 
+def test_a_warning_that_only_speaks_of_a_summary_does_not_cost_the_run(audit):
+    assert with_status(audit("--vary warnings", only="solves"), "pass") == {"solves"}
+
+
 def test_a_case_that_never_arose_is_not_reached(audit):
     """Its first cut is malformed, and ends each run."""
     checks = by_name(audit("--api chat --fault orphan_result", only="keeps_task,keeps_facts,overflow,thinking"))
