@@ -46,7 +46,7 @@ _BETWEEN_ITEMS = re.compile(
     r"(?! ?[(x]?\d++(?![,\d]))"
 )
 """Where a list can be cut without parting a move from its count."""
-_WIDEST_ROW = 400
+_WIDEST_ROW, _MOST_ROWS = 400, 100_000
 _COUNT = re.compile(rf"[x\u00d7]? ?(\d++|{'|'.join(NUMBER_WORDS)})(?: [a-z]++)?")
 _AXES = {"x": "x", "col": "x", "column": "x", "y": "y", "row": "y"}
 
@@ -140,7 +140,7 @@ def _without_tables(lines: list[str]) -> Iterator[str]:
         (line for line in lines if not _DRAWING.fullmatch(line, 0, _WIDEST_ROW)), _row_shape
     ):
         rows = list(group)
-        if column_break and len(rows) > 1:
+        if column_break and 1 < len(rows) <= _MOST_ROWS:
             table = [[field.strip(" `*") for field in column_break.split(row.strip(" |"))] for row in rows]
             rows = _as_steps(table) or rows
         yield from rows

@@ -31,7 +31,7 @@ def read_grid(text: str, min_side: int, max_side: int) -> Grid:
             + f" {FORMS}" * (min(grid.width, grid.height) < 3)
         )
     entry, exit_ = _ends(drawing, grid)
-    key = _KEY_TO_THE_ENTRY.search(text) if is_marked(drawing) else None
+    key = _KEY_TO_THE_ENTRY.search(f"{text[:1000]}\n{text[-1000:]}") if is_marked(drawing) else None
     if key and (key[1] or key[2]) in EXITS:
         entry, exit_ = exit_, entry
     return replace(grid, entry=entry, exit=exit_)

@@ -61,7 +61,7 @@ def find_drawing(text: str, *, with_signs: bool = True) -> Drawing:
 
 def _is_table_row(line: str) -> bool:
     """One with a stray value is too, so that it is named and not taken for a title."""
-    return bool(_TABLE_ROW.fullmatch(line) or _SOME_BITS.search(line))
+    return any(mark in line for mark in "01,;") and bool(_TABLE_ROW.fullmatch(line) or _SOME_BITS.search(line))
 
 
 def _with_lists_as_lines(text: str) -> str:
