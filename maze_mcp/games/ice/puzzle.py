@@ -78,7 +78,8 @@ class IcePuzzle(Level):
         trail = board.scene_cells(state[0] for state in history) if len(pieces) == 1 else ()
         astray = [piece for piece in pieces if piece not in board.exits]
         if steps and not astray:
-            return Verdict("ok", f"Every piece is on an exit after step {steps}.", steps, self.optimum, trail=trail)
+            message = f"Every piece is on an exit after step {steps}."
+            return Verdict("ok", message, steps, self.optimum, trail=trail, pieces=board.scene_cells(pieces))
         where = f"After step {steps}{', the last allowed' if steps == (max_steps or LONGEST_ANSWER) else ''}"
         message = f"{where}, not every piece is on an exit: see [row, col] {board.positions(astray)}."
         return Verdict("not_at_exit", message, trail=trail, fault=board.scene_cells(astray or pieces)[0])

@@ -111,15 +111,21 @@ class Tally:
 
     @cached_property
     def measures(self) -> dict[str, float]:
-        """The game's own scores: a yes or no as a share of all judged, a number as a mean over the answers."""
-        values = defaultdict(list)
+        """The game's own scores: a yes or no as a share of all judged, a number as a mean over the answers.
+
+        One that is unknown for some answer, as a distance that was capped, is left out.
+        """
+        values, unknown = defaultdict(list), set()
         for score in self.judged:
             for name, value in score.verdict.items():
-                if name not in _NOT_MEASURES and isinstance(value, int | float):
+                if value is None or (name == "distance" and score.verdict.get("distance_capped")):
+                    unknown.add(name)
+                elif name not in _NOT_MEASURES and isinstance(value, int | float):
                     values[name].append(value)
         return {
             name: sum(found) / len(self.judged) if isinstance(found[0], bool) else fmean(found)
             for name, found in values.items()
+            if name not in unknown
         }
 
     def split(self, key: Callable[[Score], str]) -> dict[str, "Tally"]:

@@ -1,9 +1,13 @@
 from math import comb
+from pathlib import Path
 from random import Random
 
 import pytest
 
 from runner.bench.report.stats import detectable_difference, student, tango, wilson
+from runner.bench.report.tally import Tally
+from runner.bench.scores import Score
+from runner.settings import RunSettings
 
 
 def test_none_of_ten_has_an_interval_of_some_width():
@@ -61,3 +65,13 @@ def test_the_detectable_difference_is_detected_about_four_times_in_five(mazes):
     gap = detectable_difference(mazes)
     assert 0.75 <= power(gap) <= 0.9 and power(gap / 2) < 0.45
     assert detectable_difference(3) is None
+
+
+def test_a_capped_distance_is_not_averaged_with_exact_ones():
+    def wrong(**verdict):
+        return Score(RunSettings(), "3x3", Path(), outcome="wrong_answer", result={"verdict": verdict})
+
+    exact = wrong(exact=False, distance=4, within_5_percent=True)
+    capped = wrong(exact=False, distance=900, distance_capped=True, within_5_percent=None)
+    assert Tally([exact]).measures == {"exact": 0, "distance": 4, "within_5_percent": 1}
+    assert Tally([exact, capped]).measures == {"exact": 0, "distance_capped": 0.5}
