@@ -70,7 +70,7 @@ class Agent:
         return content[0].get("text")
 
     def _play(self, call):
-        return self.episode.act(call["input"]) if call["name"] == "GetNeighbours" else "Done."
+        return self.episode.act(call["input"]) if call["name"] == self.episode.level.play_tool else "Done."
 
 
 @asynccontextmanager

@@ -18,7 +18,7 @@ from runner.trace.folder import RunFolder
 from runner.trace.result import result_of
 from runner.trace.state import RunState
 from tests.support.players import play
-from tests.support.servers import CORRIDOR_CELLS
+from tests.support.servers import CORRIDOR_CELLS, ONE_SLIDE
 from tests.support.simulator import Replies, call, simulator
 from tests.support.tap import MODEL, TOOLS, open_tap, tapped, user
 
@@ -189,3 +189,20 @@ async def test_history_at_the_provider_counts_as_held():
                 output = {"call_id": made["call_id"], "output": agent.episode.act(json.loads(made["arguments"]))}
                 news = {"previous_response_id": reply["id"], "input": [{"type": "function_call_output", **output}]}
             assert (causes(agent)[-1], agent.result["cuts"]) == ("repeat_in_context", 0)
+
+
+async def test_a_move_on_ice_is_a_repeat_though_its_reply_differs():
+    tools = [{"name": "IceStep", "input_schema": {"type": "object"}}]
+    with simulator(Replies(call("IceStep", direction="left"))) as sim:
+        async with tapped(sim.url, make_level("ice", board=ONE_SLIDE)) as agent:
+            await turns(agent, 2, tools=tools)
+            await agent.turn(agent.messages[:1], tools=tools)
+            assert (causes(agent), agent.result["cuts"]) == (["new", "repeat_in_context", "repeat_evicted"], 1)
+
+
+async def test_a_one_answer_game_needs_no_tools_for_a_turn():
+    with simulator(Replies("Left.")) as sim:
+        async with tapped(sim.url, make_level("tokens", seed=1)) as agent:
+            await agent.turn([user("Are you there?")], tools=[])
+            await agent.turn(tools=[])
+            assert (agent.result["turns"], agent.result["analysis"]["strategy_requests"]) == (1, 1)
