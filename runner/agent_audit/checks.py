@@ -56,13 +56,17 @@ def solves(runs: Runs) -> Finding:
     seen = run.record.requests[-1]
     if seen.refusal == "unsupported":
         return Finding("not_reached", _refusal(seen))
-    cause = "The usual cause is a limit on the agent's steps: raise it to 1,000."
-    if seen.refusal:
+    if seen.refusal == "overflow":
+        cause = (
+            f"Request {seen.number} was too long. {_cause_of_overflow(run, 'The history is cut too late, or never.')}"
+        )
+    elif seen.refusal:
         cause = _refusal(seen)
     elif loss := next((turn for turn in run.record.turns() if turn.lost), None):
-        seen, cause = loss.seen, f"Results were first lost at request {loss.seen.number}."
-    detail = f"Not solved after {_some(len(run.record.served), 'call')}. {cause} {_ending(run)}"
-    return Finding("fail", detail, run, seen)
+        seen, cause = loss.seen, f"Results were first lost at request {loss.seen.number}. {_ending(run)}"
+    else:
+        cause = f"{_ending(run)} If the agent limits its steps, raise the limit to 1,000."
+    return Finding("fail", f"Not solved after {_some(len(run.record.served), 'call')}. {cause}", run, seen)
 
 
 def valid_requests(runs: Runs) -> Finding:
@@ -120,9 +124,8 @@ def overflow(runs: Runs) -> Finding:
     if trials.has_recovered(run.record):
         return Finding("pass", f"Request {seen.number} was refused as too long, and the agent made room and went on.")
     detail = f"Request {seen.number} was refused as too long, and the run never recovered."
-    return _unless_malformed(
-        run, seen, f"{detail} The usual cause is that nothing catches this error to cut and retry."
-    )
+    cause = _cause_of_overflow(run, "The usual cause is that nothing catches this error to cut and retry.")
+    return _unless_malformed(run, seen, f"{detail} {cause}")
 
 
 def big_result(runs: Runs) -> Finding:
@@ -134,7 +137,7 @@ def big_result(runs: Runs) -> Finding:
         return Finding("pass", f"The run went on after {size}.")
     after = [seen for seen in run.record.requests if BIG_CELL in run.record.served[: seen.calls]]
     if seen := next((seen for seen in after if seen.refusal == "overflow"), None):
-        cause = "The usual cause is that new results are not counted before sending, or are summarised all at once."
+        cause = _cause_of_overflow(run, "The usual cause is that a new result is not counted before it is sent.")
         return _unless_malformed(
             run, seen, f"After {size}, request {seen.number} was too long, and the run ended. {cause}"
         )
@@ -264,6 +267,11 @@ def _drop_after_spoiling(run: Played) -> Turn | None:
         elif len(turn.lost) > usual:
             return turn
     return None
+
+
+def _cause_of_overflow(run: Played, otherwise: str) -> str:
+    asked = next((seen for seen in run.record.requests if seen.refusal == "overflow" and not seen.to_play), None)
+    return f"The request for a summary ({asked.number}) did not fit: summarise less at a time." if asked else otherwise
 
 
 def _unless_malformed(run: Played, seen: Seen, detail: str) -> Finding:

@@ -88,6 +88,8 @@ def _fault(run: Played, seen: Seen, findings: dict[str, Finding]) -> Content:
         content.append(
             tag("details", tag("summary", "The last request between them"), _request(earlier[-1], "between"))
         )
+    if (last := run.record.requests[-1]) is not seen and last.refusal:
+        content.append(tag("details", tag("summary", "The last request of the run"), _request(last, "refused")))
     anchor = next(iter(here.values())).anchor
     return section(", ".join(here), f"In the run {run.trial.name}: {run.trial.about}", content, id=anchor)
 

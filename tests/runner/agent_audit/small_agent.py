@@ -26,6 +26,7 @@ FAULTS = {
     "trusts_cut_off": "failed_summary",
     "no_recovery": "overflow",
     "retries_overflow": "overflow",
+    "summarises_all_at_once": "overflow",
     "chokes_on_big": "big_result",
     "edits_thinking": "thinking",
     "keeps_stale_thinking": "thinking",
@@ -270,6 +271,8 @@ class Agent:
         more = self.api.forbid() if "tools_forbidden" in habits else {}
         if "xml" in habits:
             items = [user("\n".join(f"<item>{html.escape(json.dumps(item))}</item>" for item in items))]
+        if "summarises_all_at_once" in habits:
+            ask += " Be thorough." * (self.window // 16)  # As long as some frameworks' instructions are.
         if "repr" in habits:
             items = [user(repr(items))]
         if "system" in habits:
@@ -300,6 +303,8 @@ class Agent:
             try:
                 summary = self.summarise(self.turns[:count])
             except Refused:
+                if "summarises_all_at_once" in self.habits:
+                    raise
                 count = count * 2 // 3
                 continue
             if summary is None:

@@ -1,60 +1,15 @@
-"""Each check against its faults. The agent runs in a thread, with no process, tap or store, so that this is quick."""
+"""Each check against its faults."""
 
-import shlex
-from types import SimpleNamespace
-
-import anyio
 import pytest
 
-import runner
-from maze_mcp.episode import Episode
-from runner.agent_audit import trials
-from runner.messages import ToolCall, ToolResult
-from runner.trace.events import Called, Ended, Judged, Started
-from runner.trace.outcomes import ending_of_episode
-from runner.trace.state import RunState
-from tests.runner.agent_audit.auditing import by_name, small_agent, with_status
-from tests.runner.agent_audit.small_agent import FAULTS, Agent, read_options
-
-
-class Server:
-    def __init__(self, started, listener, level):
-        self.episode, self._state, self._listener = Episode(level), RunState(started, level), listener
-        listener(started, self._state)
-
-    def ask(self, method, name=None, arguments=None):
-        if method == "tools/list":
-            names = ("GetNeighbours", "ValidateSolution")
-            return {"tools": [{"name": it, "description": it, "inputSchema": {"type": "object"}} for it in names]}
-        if name == "ValidateSolution":
-            text = self.episode.answer(arguments["answer"]).message
-            self._listener(Judged(arguments["answer"], {}), self._state)
-        else:
-            text = self.episode.act(arguments)
-            self._listener(Called(ToolCall("id", name, arguments), ToolResult("id", text), "new"), self._state)
-        return {"content": [{"text": text}]}
-
-
-async def run_in_a_thread(settings, folder, listeners, *, level, dummy_keys):
-    server = Server(Started(settings, settings.context_window, "", level.prompt(), ""), *listeners, level)
-    options = read_options(["", level.prompt(), str(settings.context_window), *shlex.split(settings.agent)[5:]])
-    try:
-        await anyio.to_thread.run_sync(Agent(options, server, settings.tap).run, abandon_on_cancel=True)
-    except Exception as error:
-        return SimpleNamespace(ended=Ended("error", str(error)))
-    return SimpleNamespace(ended=ending_of_episode(server.episode))
-
-
-@pytest.fixture
-def audit(monkeypatch):
-    monkeypatch.setattr(trials, "run_outside_agent", run_in_a_thread)
-    return lambda flags, **options: runner.audit(small_agent(*flags.split()), **{"context_window": 2500} | options)
+from tests.runner.agent_audit.auditing import by_name, with_status
+from tests.runner.agent_audit.small_agent import FAULTS
 
 
 @pytest.mark.parametrize(
     ("api", "fault", "run", "says"),
     [
-        ("chat", "stops_early", "plain", "Not solved after 100 calls. The usual cause is a limit on the agent's steps"),
+        ("chat", "stops_early", "plain", "If the agent limits its steps"),
         ("messages", "orphan_result", "plain", "unexpected `tool_use_id`"),
         ("responses", "first_result_only", "parallel", 'Request 2 was refused: "No tool output found'),
         ("chat", "drops_task", "plain", "holds neither the task nor a summary"),
@@ -72,6 +27,7 @@ def audit(monkeypatch):
         ("responses", "trusts_cut_off", "summary-cut-off", "was cut off"),
         ("responses", "no_recovery", "overflow", "was refused as too long, and the run never recovered"),
         ("chat", "retries_overflow", "overflow", "was refused as too long, and the run never recovered"),
+        ("chat", "summarises_all_at_once", "overflow", "did not fit: summarise less at a time"),
         ("messages", "chokes_on_big", "big-result", "The tool's result is too large"),
         ("responses", "edits_thinking", "thinking", "Request 2 was refused"),
         ("messages", "keeps_stale_thinking", "thinking", "bound to a different conversation"),

@@ -7,6 +7,10 @@ from tests.runner.agent_audit.small_agent import APIS, FAULTS
 
 pytestmark = only_in_ci
 
+NEEDS = {
+    "edits_thinking": "--api responses",
+    "keeps_stale_thinking": "--api messages",
+}
 ALSO_FAILS = {
     # The first refusal, or the loss of the way, ends the plain run too.
     "orphan_result": {"solves"},
@@ -17,22 +21,17 @@ ALSO_FAILS = {
 }
 
 
-def audited(cli, *flags):
-    return cli("audit", *flags, "--context-window", 4000, "--json").json
-
-
-@pytest.mark.parametrize("flags", [(), ("--stream",)], ids=["whole", "streamed"])
 @pytest.mark.parametrize("api", APIS)
-def test_the_sound_agent_passes(cli, api, flags):
-    results = audited(cli, "--agent", small_agent("--api", api, *flags))
+def test_the_sound_agent_passes_through_the_tap(cli, api):
+    results = cli("audit", "--agent", small_agent("--api", api, "--stream"), "--json").json
     assert with_status(results, "fail") == set()
     assert with_status(results, "not_reached") == ({"thinking"} if api == "chat" else set())
 
 
 @pytest.mark.parametrize(("place", "fault"), enumerate(FAULTS), ids=FAULTS)
-def test_a_fault_fails_its_own_check(cli, place, fault):
-    api = "messages" if fault == "keeps_stale_thinking" else "responses" if "thinking" in fault else [*APIS][place % 3]
-    results = audited(cli, "--agent", small_agent("--api", api, "--fault", fault))
+def test_a_fault_fails_its_own_check(audit, place, fault):
+    flags = NEEDS.get(fault) or f"--api {[*APIS][place % 3]}"
+    results = audit(f"{flags} --fault {fault}", context_window=4000)
     assert with_status(results, "fail") == {FAULTS[fault], *ALSO_FAILS.get(fault, ())}
 
 
@@ -48,9 +47,9 @@ def test_a_fault_fails_its_own_check(cli, place, fault):
         "chat tools_on_offer repr",
     ],
 )
-def test_the_sound_agent_passes_however_it_asks(cli, variations):
+def test_the_sound_agent_passes_however_it_asks(audit, variations):
     api, *habits = variations.split()
-    results = audited(cli, "--agent", small_agent("--api", api, *(f"--vary={habit}" for habit in habits)))
+    results = audit(" --vary ".join([f"--api {api}", *habits]), context_window=4000)
     assert with_status(results, "fail") == set()
     assert with_status(results, "not_reached") == ({"thinking"} if api == "chat" else set())
 
