@@ -31,7 +31,7 @@ from runner.trace.events import Failed, Sent
 
 MANIFEST = "recall.json"
 _FREE_SETTINGS = ("max_cost", "price", "request_timeout", "max_turns", "agent_timeout")
-_PROBES = (1, 9)
+_LONGEST_PROBE = 9
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Recall:
         terms = {name: [arm[name] for arm in arms] for name in arms[0] if name not in _FREE_SETTINGS}
         self._terms = {name: it for name, it in terms.items() if any(it)} | asdict(plan.options)
         self.budget = Budget(plan.settings.max_cost, self._spent_before())
-        self._gates = {model: Throttle(execution.concurrency) for model in plan.models}
+        self._gates = {model.name: Throttle(execution.concurrency) for model in plan.models}
         self._caches: list[ReplyCache] = []
         self._in_flight: dict[int, float] = {}
         """The worst case of each request, which counts as spent if we are killed before its reply."""
@@ -142,12 +142,13 @@ class Recall:
     async def _measure(self, arm: Arm) -> Sizes:
         """Tokenizers differ by half on such text, and a length must be what the model's window counts."""
         counts, estimate = [], self.plan.estimate
-        for calls in _PROBES:
+        fitting = int((max(self.plan.lengths(arm.model)) - estimate.fixed) / estimate.call)
+        for calls in (1, longer := min(max(fitting // 2, 2), _LONGEST_PROBE)):
             reply = await self._send(arm, self.plan.probe(self.plan.walk(0), calls))
             if reply.estimated:
                 return estimate
             counts.append(reply.usage.prompt)
-        call = (counts[1] - counts[0]) / (_PROBES[1] - _PROBES[0])
+        call = (counts[1] - counts[0]) / (longer - 1)
         return Sizes(counts[0] - call + 30, call) if call >= LEAST_SCALE * estimate.call else estimate
 
     async def _ask_on_one_prefix(self, replay: Replay, length: int, calls: int, questions: list[Question]) -> None:
@@ -163,7 +164,8 @@ class Recall:
         """Gives whether the provider has now seen the prefix."""
         arm, walk, ending = replay.arm, replay.walk, [PAUSE, user_message(question.text)]
         # Some providers count `max_tokens` against the window, and our count of the prompt may be a little short.
-        room = int(0.98 * (own_window(arm.model) or 2 * LONGEST)) - max(length * (not arm.cuts), replay.meter.expected)
+        window = own_window(arm.model) or (not self.plan.compacts and arm.settings.context_window) or 2 * LONGEST
+        room = int(0.98 * window) - (replay.meter.expected if arm.cuts else length)
         request = replay.request([*replay.conversation.messages, *ending], max(room - 100, 64), forbid_tools=True)
         try:
             reply = await self._send(arm, request, scale=replay.meter.scale)
@@ -206,7 +208,7 @@ class Recall:
             timeout=settings.request_timeout,
             on_send=on_send,
             on_failure=on_failure,
-            gate=self._gates[model],
+            gate=self._gates[model.name],
             cache=Caches(self._caches if shared else self._caches[:1]),
             keys=Keys("recall", model, settings.model_options()),
         )

@@ -20,6 +20,10 @@ from runner.models.pricing import dollars
 
 QUESTIONS, PICTURE = "questions.csv", "recall.png"
 _SHORT_COUNT = 0.75
+_METHOD = (
+    "A script walked the mazes, and the model was only asked what the walk showed. The effective context is the "
+    "greatest length up to which accuracy above chance stays at 85% or more of that at the shortest."
+)
 
 
 def write_recall_report(recall: Recall) -> Json:
@@ -37,6 +41,7 @@ def write_recall_report(recall: Recall) -> Json:
     image = tag("img", src=source, alt="The tables below, drawn", style="width: 100%; min-width: 760px")
     body = [
         tag("h1", "Maze recall"),
+        tag("p", _METHOD, class_="faint"),
         tag("ul", (tag("li", line) for line in conclusions(report)), class_="notes"),
         tag("div", image, class_="wide", style="margin-top: 20px"),
         (table_section(table) for table in (*tables(report), _memory_table(results))),

@@ -16,12 +16,17 @@ _CELL = re.compile(
     re.IGNORECASE,
 )
 _CUE = re.compile(
-    r"\b(?:(?P<excepted>no|without|excluding|omitting|avoiding|minus) (?:the |any )?\w+"
-    r"|(?P<shut>walls?|blocked|impassable|avoid|dead[ -]ends?|(?:never|not|don't) (?:go|enter|take|use))"
+    r"\b(?:(?P<excepted>(?:no|without|excluding|omitting|avoiding|minus|left|right|hit) (?:the |any |a )?\w+"
+    r"|avoid \w+ing|dead[ -]ends (?:are |were )?(?:left out|omitted|excluded|removed|pruned))"
+    r"|(?P<shut>walls?|blocked|impassable|closed|forbidden|avoid|dead[ -]ends?|none of"
+    r"|(?:never|not|don't) (?:go|enter|take|use|open))"
     r"|route|path|way|trail|went|walked|moves|open|branch\w*|frontier|unexplored|try|entry|start|current\w*)\b",
     re.IGNORECASE,
 )
-_ARE_SHUT = re.compile(r"\W{0,4}(?:is|are) (?:all |an? )?(?:walls?|blocked|impassable)\b", re.IGNORECASE)
+_ARE_SHUT = re.compile(
+    r"\W{0,4}(?:(?:all )?(?:of )?(?:these|those|they) )?(?:is|are) (?:all |an? )?(?:walls?|blocked|impassable)\b",
+    re.IGNORECASE,
+)
 _CLAUSE_END = re.compile(r"[.;\n]")
 _JOINT = re.compile(r"(?:[^\w\n.;:]|and|or)*")
 
@@ -54,6 +59,8 @@ def mentions(text: str, grid: Grid) -> list[Mention]:
         labels = clauses[1:] if found and clauses[1:] and not clauses[0].rstrip().endswith(":") else clauses
         if label := next((it for it in reversed(labels) if re.search(r"[^\W\d]{3}", it)), None):
             shut = speaks_of_walls(label, otherwise=shut and len(clauses) == 1)
+        elif "\n\n" in before:
+            shut = False
         found.append(Mention(before, cell, shut))
     return found
 

@@ -35,6 +35,9 @@ def route_share(said: Sequence[Mention], play: Explored, kept: Iterable[Cell]) -
     if not (whole := to_player.get(play.grid.entry)):
         return None
     left = min(to_player[cell] for cell in _distances(play.grid.entry, lambda it: it in known and is_open(it)))
+    named = [is_open(it.cell) for it in said if it.cell and not it.shut]
+    if left < whole / 2 and named.count(False) > max(named.count(True), _FEW_FIGURES):
+        return None  # A text that names every cell holds the way only for one who knows the walls.
     return None if left and said and _is_mostly_unread(said) else round(1 - left / whole, 4)
 
 
@@ -53,7 +56,7 @@ def _cells_passed(
                 yield from trail
         if not (shut := mention.shut) and mention.cell:
             trail = _follow(last, Route(cells=(last, mention.cell)), is_open)
-            last = here = mention.cell
+            last = mention.cell
             yield from trail if trail[-1] == last else [last]
 
 

@@ -74,6 +74,13 @@ def test_a_length_is_in_the_models_own_tokens_and_leaves_room_to_answer(tmp_path
     assert {it["kind"] for it in result["points"]} == {"cell", "branch"}, "no route fits in the shortest"
 
 
+def test_the_requests_that_count_tokens_fit_a_small_window(tmp_path):
+    model = Wrapped(scale=1.3, window=1_500)
+    (result,) = runner.recall(model, lengths=[1_500], questions=2, out=tmp_path)["results"]
+    assert result["overall"][0]["correct"] == 2
+    assert max(1.3 * estimate_prompt(it) for it in model.requests) < 1_500
+
+
 def test_summary_prompts_are_compared_on_the_same_questions(tmp_path):
     def edit(request, text):
         return text[text.index("Open branches") :] if "branches alone" in request.messages[-1].text else text

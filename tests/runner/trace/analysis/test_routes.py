@@ -61,6 +61,10 @@ WHOLE = [
     f"Corridors: {'; '.join(listed(pair, '-') for pair in pairwise(CORNERS))}",
     json.dumps({"walls": [[0, 0]], "path": WAY}, indent=1),
     json.dumps({"path": [{"x": x, "y": y} for x, y in WAY]}),
+    f"Route: {MOVES.replace(' ', f' [a branch at {WAY[40]}] ', 1)}",
+    f"Dead ends are left out. {MOVES}.",
+    f"To avoid repeating myself: I followed the left wall, {MOVES}",
+    f"Walls: (0, 0) (2, 0)\n\n{listed(WAY)}",
     "visited " + listed(sorted(WAY), " ", "{},{}"),
     "\n".join(f"{cell}: walls on two sides" for cell in WAY),
 ]
@@ -74,6 +78,8 @@ LOST = [
     f"{listed(WAY, ', ')} are all walls.",
     f"From (1, 0) I went {' '.join(Random(1).sample(MOVES.split(), len(RUNS)))}.",
     f"Path: {listed((y, x) for x, y in WAY)}",
+    f"{listed(WAY)} - these are walls, never go there.",
+    f"None of these cells is open: {listed(WAY)}",
     EMPTY_NOTEBOOK,
 ]
 UNREADABLE = [
@@ -106,6 +112,10 @@ def test_the_share_runs_to_the_first_gap_and_the_turns_kept_close_one(write):
     assert audit(write(WAY[:31]))["route_share"] == 0.25
     assert audit(write(WAY[:91]))["route_share"] == 0.75
     assert audit(write(WAY[:91]), kept=WAY[90:])["route_share"] == 1
+
+
+def test_naming_every_cell_wins_nothing():
+    assert audit(listed((x, y) for x in range(41) for y in range(41)))["route_share"] is None
 
 
 def test_branches_count_only_where_they_can_be_read_and_are_not_called_walls():
