@@ -16,7 +16,7 @@ from runner.messages import Reply, Request, Usage, estimate_prompt
 from runner.models.base import Model, ModelError, TransientError, watching
 from runner.models.budget import Budget, worst_case
 from runner.models.glitches import find_glitch
-from runner.models.pricing import Price, find_price
+from runner.models.pricing import Price, cost_of, find_price
 from runner.models.retry import wait_before_retry
 from runner.settings import DEFAULT_REQUEST_TIMEOUT
 from runner.trace.events import Failed, Sent
@@ -117,6 +117,7 @@ class Asker:
 
     async def _attempt(self, request: Request, prompt_tokens: int, ticket: Ticket) -> Answered:
         """Hands the ticket back."""
+        self._price = self._price or find_price(self.model.name, None, self.model.name_in_replies)
         price, wanted, reply, failure = self._price, request.max_tokens, None, None
         try:
             async with self.budget.hold(price, prompt_tokens, wanted) if price else nullcontext(wanted) as granted:
@@ -157,8 +158,8 @@ class Asker:
         raise _Failure(timed_out, lost(str(timed_out), progress.billed(), open_ended=True))
 
     def _cost_of(self, reply: Reply) -> float | None:
-        price = self._price = find_price(self.model.name, self._rates, reply.model) or self._price
-        return sum(price(usage) for usage in (reply.usage, reply.side_usage) if usage.total) if price else None
+        self._price = find_price(self.model.name, self._rates, reply.model) or self._price
+        return cost_of(reply, self._price)
 
 
 def charge_for_failure(

@@ -14,7 +14,7 @@ from runner.agent.overflow import find_overflow, room_for_reply
 from runner.agent.sendable import cut_event, told_event
 from runner.agent.toolbox import Toolbox
 from runner.context.base import Situation, Strategy
-from runner.messages import Message, Reply, Request, is_final
+from runner.messages import Message, Reply, Request, estimate_prompt, is_final
 from runner.models.base import ContextOverflow, ModelError
 from runner.models.budget import BudgetSpent
 from runner.trace.events import Consulted, Ended, Event, Overflowed, Replied, Told
@@ -96,9 +96,10 @@ class Loop:
         room = room_for_reply(meter, model)
         wanted = self.state.started.settings.max_tokens
         request = self._request(self.state.conversation.messages, min(wanted, room))
-        unmeasured = meter.expected if self.state.cut_this_turn else meter.unmeasured
+        # The last reply is read again, with thinking of which we may have seen only a signature.
+        most = 2 * meter.expected if self.state.cut_this_turn else max(meter.expected, meter.used) + meter.unmeasured
         try:
-            answered = await self.asker.ask(request, meter.expected + unmeasured)
+            answered = await self.asker.ask(request, most)
         except ContextOverflow as error:
             self.emit(Overflowed(str(error)))
             return
@@ -128,7 +129,9 @@ class Loop:
         if paid_for and paid_for[0].question == question:
             return paid_for.pop(0).reply
         request = self._request(messages, min(max_tokens, self.state.started.settings.max_tokens))
-        answered = await self.asker.ask(replace(request, forbid_tools=forbid_tools))
+        meter, estimate = self.state.meter, estimate_prompt(request)
+        most = max(meter.expected, meter.used, estimate) + estimate
+        answered = await self.asker.ask(replace(request, forbid_tools=forbid_tools), most)
         self.emit(Consulted(answered.reply, answered.cost, None if answered.cut_by_budget else question))
         if answered.cut_by_budget:
             raise BudgetSpent(self.asker.budget)

@@ -9,6 +9,7 @@ from maze_mcp.errors import MazeError
 from maze_mcp.games.ice import IceLevel
 from runner.baselines import explore, ice, one_answer, recall
 from runner.baselines.any_game import random_arguments
+from runner.baselines.known_map import KnownMap
 from runner.baselines.purpose import purpose_of, wants_notes
 from runner.baselines.reading import Reading, Readings, find_tool
 from runner.context import wording
@@ -57,7 +58,8 @@ class ScriptedModel(Model):
         return Reply(message, "tool_use" if message.calls else "end_turn", usage, True, self.name)
 
     def _play(self, request: Request, reading: Reading) -> Message:
-        if (recalled := recall.answer(request.messages, reading.known_map)) is not None:
+        known = (request.messages[-1:], KnownMap()) if self._at_random else (request.messages, reading.known_map)
+        if (recalled := recall.answer(*known)) is not None:
             return reading.say(recalled)
         if wants_notes(request) and (notebook := find_tool(request, wording.WRITE_NOTES)):
             return reading.call(notebook, {"text": reading.memory()})

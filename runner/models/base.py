@@ -20,6 +20,8 @@ class Model(ABC):
     """Whether it runs on this machine, so that having no price is no risk."""
     scripted: bool = False
     """Whether it is a script, whose results must never pass for a model's."""
+    name_in_replies: str = ""
+    """What the provider last called it, which may have a price where `name` has none."""
     context_window: int | None = None
     max_output_tokens: int | None = None
     supports_tools: bool = True

@@ -11,6 +11,8 @@ def find_glitch(request: Request, reply: Reply) -> str | None:
     """Why the same request is worth sending again; None where the reply is the model's own doing."""
     if reply.glitch:
         return f"The provider could not deliver the model's reply ({reply.glitch})."
+    if is_final(reply) and not (reply.message.blocks or reply.usage.output or reply.estimated):
+        return "The reply was empty, and the provider counted no token of the model's."
     if not is_final(reply) or not request.tools or request.forbid_tools:
         return None  # Asked a plain question, a model that says nothing has answered wrongly.
     said, open_thought = _split(reply)

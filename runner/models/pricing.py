@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from maze_mcp.errors import MazeError
-from runner.messages import Usage
+from runner.messages import Reply, Usage
 
 _CATALOGUES = {
     "anthropic": "anthropic",
@@ -49,6 +49,11 @@ def find_price(model: str, given: tuple[float, ...] | None = None, name_in_reply
     if given:
         return _given_price(given, _cache_shares(provider, listing))
     return listing.price if listing else None
+
+
+def cost_of(reply: Reply, price: Price | None) -> float | None:
+    """The provider's own compaction pass is a request apart, and some prices rise with a request's size."""
+    return sum(price(usage) for usage in (reply.usage, reply.side_usage) if usage.total) if price else None
 
 
 @cache

@@ -146,6 +146,8 @@ class Forked:
     """All before this was copied from another run's trace, and paid for there."""
 
     source: str
+    left_behind: float | None = None
+    """What the source paid or may have paid for what was not copied. It counts against `--max-cost`."""
     event: Literal["forked"] = "forked"
 
 

@@ -93,7 +93,9 @@ def _is_play(event: Event) -> bool:
 
 def fork(source: RunFolder, past: Sequence[Event], started: Started, out: Path | None) -> tuple[RunFolder, list[Event]]:
     """A new folder whose trace is the source's, up to its last good turn. The source is left as it is."""
-    events = [*up_to_last_good_turn(past), Forked(str(source.path)), started]
+    shared = up_to_last_good_turn(past)
+    left_behind = RunState.from_events(past).exposure - RunState.from_events(shared).exposure
+    events = [*shared, Forked(str(source.path), left_behind or None), started]
     folder = RunFolder.create(out)
     write_atomically(folder.trace, "".join(f"{encode_event(event)}\n" for event in events))
     return folder, events

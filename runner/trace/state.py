@@ -73,6 +73,7 @@ class RunState:
         """The part of `cost` that came from the reply cache, and was not paid again."""
         self.maybe_billed = 0.0
         """The most that requests which ended with no final count may have cost beyond `cost`."""
+        self._left_behind = 0.0
         self.in_flight: list[float] = []
         """The worst cases of the requests that have yet to end."""
         self.name_in_replies = ""
@@ -116,7 +117,7 @@ class RunState:
     @property
     def exposure(self) -> float:
         """All that has been or may be billed, which is what counts against `--max-cost`."""
-        return (self.cost or 0.0) - self.replayed_cost + self.maybe_billed + sum(self.in_flight)
+        return (self.cost or 0.0) - self.replayed_cost + self.maybe_billed + sum(self.in_flight) + self._left_behind
 
     @property
     def refusal(self) -> Reply | None:
@@ -183,6 +184,7 @@ class RunState:
                 self._cut(event)
             case events.Forked():
                 self.fork, self.handle = ForkMark(event.source, self.turns, self.cost), None
+                self._left_behind += event.left_behind or 0.0
             case events.Judged():
                 self.judged = event
                 self.episode.answer(event.answer)

@@ -45,6 +45,13 @@ class MessagesReader(ReplyReader):
             case "message_stop":
                 self._finished = True
 
+    def _raise_error_in(self, source: Json) -> None:
+        match source:
+            # Even hidden thinking opens a block, so the model has written nothing, and the count so far is the last.
+            case {"error": {"type": "overloaded_error"}} if not self._blocks:
+                self.estimated = False
+        super()._raise_error_in(source)
+
     def _add_whole(self, body: Json) -> None:
         self._add_totals(body)
         self._add_ending(body)

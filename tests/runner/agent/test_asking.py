@@ -3,6 +3,7 @@
 import anyio
 import pytest
 
+from maze_mcp import make_level
 from runner.agent.asking import Asker
 from runner.agent.loop import GLITCH_NOTE
 from runner.agent.throttle import Throttle
@@ -132,3 +133,11 @@ async def test_glitches_without_end_are_an_error_that_can_be_resumed():
     assert (state.status, len(model.requests)) == ("error", 6 + 4) and "neither words" in state.ended.detail
 
     assert (await play(Canned(reply(CORRIDOR_PATH)), past=past)).status == "solved"
+
+
+@pytest.mark.parametrize(("output", "glitches"), [(0, 1), (1, 0)])
+async def test_an_empty_answer_is_the_models_own_only_if_it_wrote_a_token(output, glitches):
+    level = make_level("ascii", width=3, height=3, seed=0)
+    state = await play(Canned(reply(prompt=99, output=output), reply(level.solution().answer)), level)
+
+    assert (state.status, state.glitches) == ("solved" if glitches else "wrong_answer", glitches)

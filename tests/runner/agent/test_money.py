@@ -1,9 +1,12 @@
+from contextlib import aclosing
 from dataclasses import replace
+from pathlib import Path
 
 import anyio
 import pytest
 
 from maze_mcp import MazeError, make_level
+from runner import benchmark
 from runner.agent.forecast import corrected_forecast, forecast
 from runner.messages import Usage, estimate_prompt
 from runner.models import open_model
@@ -11,7 +14,11 @@ from runner.models.base import ModelOptions, TransientError
 from runner.models.budget import Budget, BudgetSpent, worst_case
 from runner.models.pricing import find_price, parse_price
 from runner.settings import RunSettings
+from runner.trace.folder import RunFolder
+from runner.trace.resuming import fork
+from tests.support.clock import clock  # noqa: F401
 from tests.support.players import Canned, ask, play, reply
+from tests.support.quick_runs import server_in_this_process  # noqa: F401
 from tests.support.simulator import simulator
 
 MILLION_OF_EACH = Usage(10**6, 10**6, 10**6, 10**6)
@@ -154,3 +161,49 @@ async def test_a_bill_lies_in_the_forecasts_range_and_near_its_correction(though
 
     assert 0.5 * first.cost < state.cost < first.most_cost and "with thinking" in first.describe()
     assert corrected[0].cost == pytest.approx(state.cost, rel=0.25)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("strategy", ["none", "compact"])
+async def test_thinking_that_is_hidden_from_us_and_read_again_fits_the_limit(strategy):
+    def thinks(request):
+        hidden = 20_000 * sum(message.role == "assistant" for message in request.messages)
+        return reply(ask(1, 0), prompt=estimate_prompt(request) + hidden, output=request.max_tokens)
+
+    for limit in (0.35, 0.55, 0.8, 1.1, 1.4):
+        settings = {"strategy": strategy, "context_window": 100_000, "max_tokens": 20_000, "max_cost": limit}
+        state = await play(Canned(*[thinks] * 99), price=(2, 10), **settings)
+        assert state.status == "budget_exceeded" and state.cost <= limit
+
+
+@pytest.mark.anyio
+async def test_a_fork_does_not_spend_again_what_its_source_lost_after_the_last_good_turn():
+    def cut(request):
+        raise TransientError("lost", billed=Usage(1, output=request.max_tokens), retry_after=0)
+
+    source, settings = RunFolder.create(Path("source")), {"price": (0, 100), "max_tokens": 4000, "max_cost": 1}
+    spent = await play(Canned(reply(ask(1, 0)), *[cut] * 3), None, source, **settings)
+    folder, past = fork(source, source.past_events(), spent.started, Path("fork"))
+    forked = await play(model := Canned(*[cut] * 3), None, folder, past=past, strategy="window", **settings)
+
+    assert (spent.status, forked.status, model.requests) == ("budget_exceeded", "budget_exceeded", [])
+    assert forked.cost < 0.01 and forked.exposure == pytest.approx(spent.exposure)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(("percent", "outcome"), [(0, "solved"), (50, "budget_exceeded")])
+async def test_an_overload_before_the_reply_began_does_not_use_up_the_limit(percent, outcome, clock):  # noqa: F811
+    with simulator(faults=[f"stream_error={percent}/2"]) as sim:
+        async with aclosing(open_model("claude-sonnet-5-5", ModelOptions(base_url=sim.url))) as model:
+            assert (await play(model, price=(2, 10), max_cost=0.5)).status == outcome
+
+
+def test_a_price_from_one_episodes_replies_holds_for_the_next(server_in_this_process):  # noqa: F811
+    with simulator() as sim:
+        handle = sim.handle
+        sim.handle = lambda *asked: handle(*asked[:3], asked[3].replace(b"my-deployment", b"claude-haiku-4-5"))
+        model = open_model("anthropic/my-deployment", ModelOptions(base_url=sim.url))
+        mazes = {"maze_sizes": "5x5", "mazes_per_size": 20, "concurrency": 1}
+        (result,) = benchmark([model], "ascii", out="bench", max_cost=0.005, **mazes)["results"]
+
+    assert result["unfinished"] and 0 < result["cost_usd"] <= 0.005
