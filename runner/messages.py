@@ -180,7 +180,7 @@ def _estimate_block(block: Block) -> int:
     return estimate_tokens(json.dumps(block.data))
 
 
-def shared_prefix(earlier: Sequence[Message], later: Sequence[Message]) -> int:
+def shared_prefix(earlier: Sequence[object], later: Sequence[object]) -> int:
     """How many messages the two have in common from the start."""
     # List comparison tries identity first, so the usual case, a grown conversation, never leaves C.
     if list(later[: len(earlier)]) == list(earlier):

@@ -21,7 +21,6 @@ NOTES_ALARM = (
     "date. "
 )
 """It opens every warning: a model that answered `--summary-prompt` in words alone would end the run."""
-NOTES_WARNING = NOTES_ALARM + WHAT_TO_KEEP
 NOTES_HEADING = "Earlier turns were removed to make room. Go on with the task from your notebook:"
 EMPTY_NOTEBOOK = "(It is empty.)"
 

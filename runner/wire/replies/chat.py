@@ -10,7 +10,7 @@ from runner.wire.replies.base import BrokenReply, ReplyReader, json_object, open
 API = "chat"
 """The `api` of this API's ProviderBlocks."""
 
-_HANDED_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
+HANDED_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 _STOPS: dict[str, Stop] = {
     "length": "max_tokens",
     "model_length": "context_window",
@@ -88,7 +88,7 @@ class ChatReader(ReplyReader):
     def _reply(self) -> Reply:
         turn = self._turn
         blocks: list[Block] = []
-        handed_back = {key: turn[key] for key in _HANDED_BACK if turn.get(key)}
+        handed_back = {key: turn[key] for key in HANDED_BACK if turn.get(key)}
         if turn.get("reasoning_content") == "":  # DeepSeek and Kimi refuse a history that leaves it out.
             handed_back["reasoning_content"] = ""
         if handed_back:

@@ -27,9 +27,7 @@ class DecodedRequest:
     request: Request
     """With its tools even where they are forbidden. Its `max_tokens` is 0 where none was given."""
     model: str
-    stream: bool
     tools_forbidden: bool
-    previous_response_id: str | None
     whole: bool
     """False where some of the history lives at the provider, and is unknown here."""
 
@@ -74,9 +72,7 @@ class RequestDecoder:
             body,
             Request(earlier + read, int(limit), system, form.read_tools(body), body.get("temperature"), {}, forbidden),
             model=str(body.get("model") or ""),
-            stream=bool(body.get("stream")),
             tools_forbidden=forbidden,
-            previous_response_id=previous,
             whole=whole and not (api == "responses" and responses.refers_to_stored_items(body)),
         )
 

@@ -2,10 +2,8 @@
 
 from runner.messages import Message, ProviderBlock, ToolResult, ToolSpec
 from runner.wire import Json
-from runner.wire.replies.chat import API
+from runner.wire.replies.chat import API, HANDED_BACK
 from runner.wire.requests.parts import split_instructions, text_blocks, text_of, tool_specs, written_call
-
-_REASONING = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 
 
 def split_prompt(body: Json) -> tuple[str, list[Json]]:
@@ -22,6 +20,6 @@ def read_message(raw: Json) -> Message:
     texts = text_blocks(raw.get("content"))
     if raw["role"] != "assistant":
         return Message("user", tuple(texts))
-    reasoning = {key: raw[key] for key in _REASONING if raw.get(key)}
+    reasoning = {key: raw[key] for key in HANDED_BACK if raw.get(key)}
     calls = (written_call(call.get("id"), call["function"]) for call in raw.get("tool_calls") or ())
     return Message("assistant", (*([ProviderBlock(API, reasoning)] if reasoning else ()), *texts, *calls))

@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
+from runner.messages import shared_prefix
+
 Converted = TypeVar("Converted")
 
 _CHANGING_MESSAGES = 6  # Clients move their cache breakpoints, so a conversation's last few messages change.
@@ -17,7 +19,7 @@ class RecentConversations(Generic[Converted]):
         """The conversions of the longest start that `raw` shares with a conversation kept under this key."""
         best: list[Converted] = []
         for place, (earlier_key, earlier, converted) in enumerate(self._recent):
-            shared = _shared_length(earlier, raw) if earlier_key == key else 0
+            shared = shared_prefix(earlier, raw) if earlier_key == key else 0
             if shared > len(best):
                 best = converted[:shared]
             if shared > 1 and shared >= max(len(earlier), len(raw)) - _CHANGING_MESSAGES:
@@ -27,8 +29,3 @@ class RecentConversations(Generic[Converted]):
 
     def keep(self, key: Hashable, raw: Sequence[Any], converted: list[Converted]) -> None:
         self._recent.appendleft((key, raw, converted))
-
-
-def _shared_length(earlier: Sequence[Any], later: Sequence[Any]) -> int:
-    pairs = enumerate(zip(earlier, later, strict=False))
-    return next((index for index, (old, new) in pairs if old != new), min(len(earlier), len(later)))

@@ -16,6 +16,7 @@ from tests.support.players import ask, call, play, reply
 from tests.support.simulator import simulator
 
 pytestmark = pytest.mark.anyio
+NOTES_WARNING = wording.NOTES_ALARM + wording.WHAT_TO_KEEP
 LEVEL = make_level(width=17, height=17, seed=7)
 REFERENCE_CALLS = len(list(LEVEL.reference_actions()))
 WINDOW = 4_000
@@ -171,7 +172,7 @@ async def test_the_notebook_survives_each_clearing_and_a_bad_entry_changes_nothi
         [call("AddNote", text="third"), call("WriteNotes", words="wrong"), call("WriteNotes", text=3)],
     ]
     model = Meddled(
-        lambda request: asks_for(request, wording.NOTES_WARNING) and reply(*entries.pop(0) if entries else [ask(1, 0)])
+        lambda request: asks_for(request, NOTES_WARNING) and reply(*entries.pop(0) if entries else [ask(1, 0)])
     )
     state = await run(model, "notes", max_turns=60)
     assert [cut.memory for cut in state.cuts[:3]] == ["first\nsecond", *["first\nsecond\nthird"] * 2]
@@ -185,7 +186,7 @@ async def test_a_context_that_is_filled_by_rewriting_the_notebook_is_cleared_too
 
 
 async def test_a_model_that_ignores_the_warning_is_cleared_all_the_same():
-    model = Meddled(lambda request: asks_for(request, wording.NOTES_WARNING) and reply(ask(1, 0)))
+    model = Meddled(lambda request: asks_for(request, NOTES_WARNING) and reply(ask(1, 0)))
     state = await run(model, "notes", context_window=8_000, max_turns=50)
     assert state.cuts[0].memory == wording.EMPTY_NOTEBOOK and state.meter.peak < 8_000
 
@@ -217,7 +218,7 @@ async def test_a_model_that_plays_on_is_asked_again_with_tools_forbidden(failure
 @pytest.mark.parametrize("strategy", ["compact", "notes"])
 async def test_a_memory_that_reasoning_cuts_off_gets_more_room(strategy):
     def think_at_length(request):
-        asks = asks_for(request, wording.SUMMARY_REQUEST) or asks_for(request, wording.NOTES_WARNING)
+        asks = asks_for(request, wording.SUMMARY_REQUEST) or asks_for(request, NOTES_WARNING)
         return asks and request.max_tokens < 0.3 * WINDOW and reply(stop="max_tokens")
 
     state = await run(Meddled(think_at_length), strategy, trigger=0.95)
@@ -244,7 +245,7 @@ async def test_reasoning_is_cut_in_time_whether_the_provider_counts_it_or_not(fa
 
 @pytest.mark.parametrize("failure", ["empty", "cut off", "refused"])
 async def test_notes_that_fail_on_the_side_remove_nothing(failure):
-    model = Meddled(lambda request: asks_for(request, wording.NOTES_WARNING) and FAILED_SUMMARIES[failure])
+    model = Meddled(lambda request: asks_for(request, NOTES_WARNING) and FAILED_SUMMARIES[failure])
     state = await run(model, "notes", trigger=0.98)
     assert state.strategy_requests and not state.cuts
 
@@ -253,7 +254,7 @@ async def test_replies_that_are_cut_off_do_not_use_up_the_warning():
     failures, warned = [reply("I will now", stop="max_tokens")] * 2 + [reply(ask(1, 0))], []
 
     def fail_after_the_warning(request):
-        if any(message.text == wording.NOTES_WARNING for message in request.messages):
+        if any(message.text == NOTES_WARNING for message in request.messages):
             warned.append(request)
             return failures.pop(0) if failures else reply("No.")
         return None

@@ -56,7 +56,7 @@ def test_one_conversation_reads_alike_in_each_api(api):
         (ToolSpec("Look", "Looks.", SCHEMA),),
         9,
     )
-    assert (decoded.model, decoded.stream, decoded.tools_forbidden, decoded.whole) == ("m", True, True, True)
+    assert (decoded.model, decoded.request.forbid_tools, decoded.whole) == ("m", True, True)
 
 
 def test_a_path_names_its_api():
