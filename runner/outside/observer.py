@@ -50,6 +50,8 @@ class Observer:
         state, call_id = self._state, self._claim_id(call)
         called = state.explain(replace(call, id=call_id), replace(result, call_id=call_id))
         if result.is_error:
+            # Agents often word an error their own way, so it joins the context only once a request holds it.
+            self._results.add(called.result, Shown(None, len(state.steps) + 1))
             return called
         fact = state.episode.play.fact(state.action_of(call))
         if called.cause != "new":
@@ -149,7 +151,9 @@ class Observer:
         return taken
 
     def _note_cut(self, held: Held, summaries: list[_Summary]) -> None:
-        lost = self._context.results - held.results if self._results.recognised else set()
+        lost = self._context.results - held.results
+        if not self._results.recognised:
+            lost = {call_id for call_id in lost if self._results.shown[call_id].fact is None}
         if lost or (self._context.task and not held.task):
             memory = "\n\n".join(summary.text for summary in summaries) or None
             unread = len(self._state.steps) - max(summary.steps for summary in summaries) if summaries else None

@@ -11,6 +11,7 @@ from runner.outside.finder import Finder
 @dataclass(frozen=True)
 class Shown:
     fact: Hashable
+    """None for a call that was refused."""
     steps: int
     """How many of the run's steps it completes."""
 
@@ -50,9 +51,9 @@ class Results:
                 # Of results that read the same, those that stand under their own ids are held, and then the newest.
                 ids = sorted(ids, key=lambda call_id: text in self._finder.found_in(blocks.get(call_id, "")))
             held.update(ids[-count:])
-        self._verbatim |= bool(held)
+        self._verbatim = self._verbatim or any(self.shown[call_id].fact is not None for call_id in held)
         if not self._verbatim:
             # The agent puts results into its own words. Each is held for as long as it reads as it first did.
             known = blocks.keys() & self.shown.keys()
-            held = {key for key in known if self._reworded.setdefault(key, blocks[key]) == blocks[key]}
+            held |= {key for key in known if self._reworded.setdefault(key, blocks[key]) == blocks[key]}
         return Held(held, self._task in copies)

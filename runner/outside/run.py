@@ -40,6 +40,7 @@ AGENT_LOG = "agent.log"
 LOOK_SECONDS = 0.05
 LAST_WORDS_SECONDS = 30.0
 """How long an agent may go on once its episode is over."""
+STILL_WAITING = "Its last request was still waiting for the tap's target."
 NEVER_CALLED = (
     "No request reached the tap, so no spend was counted or capped. "
     "Have the agent read ANTHROPIC_BASE_URL or OPENAI_BASE_URL, or give it {base_url}."
@@ -113,14 +114,15 @@ async def _play(
         agent = AgentProcess(fill_in(words, **values), environment)
         try:
             status = await _watch(agent, follower, tap, seconds)
+            waiting = status is None and tap and tap.in_flight
         finally:
             await agent.stop()
             follower.catch_up()
             if recorder.folder:
                 write_atomically(recorder.folder.path / AGENT_LOG, redact(agent.output))
     ended = _ending(follower.episode, tap, status, agent.output, seconds)
-    if tap and not recorder.state.requests and not tap.stopped:
-        return replace(ended, detail=f"{ended.detail} {NEVER_CALLED}")
+    if tap and not tap.stopped and (waiting or not recorder.state.requests):
+        return replace(ended, detail=f"{ended.detail} {STILL_WAITING if waiting else NEVER_CALLED}")
     return ended
 
 

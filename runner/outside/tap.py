@@ -85,7 +85,9 @@ class Tap:
             if not self.stopped:
                 return await self._pass_on(connection, path)
         except BudgetSpent as spent:
-            self.stopped = Ended("budget_exceeded", str(spent))
+            stated = any(limit for _, limit in _MODEL_OR_LIMIT.findall(connection.body))
+            assumed = f" Its request sets no limit, so {self._settings.max_tokens:,} tokens (--max-tokens) are assumed."
+            self.stopped = Ended("budget_exceeded", str(spent) + ("" if stated else assumed))
         except Exception as error:  # Whatever it is, what was paid for must still be kept.
             self.stopped = Ended("error", str(error) if isinstance(error, MazeError) else repr(error))
         finally:

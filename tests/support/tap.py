@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import httpx2
 
+from maze_mcp.errors import MazeError
 from maze_mcp.games import make_level
 from maze_mcp.server.stored_episode import StoredEpisode
 from maze_mcp.store import Store
@@ -70,7 +71,10 @@ class Agent:
         return content[0].get("text")
 
     def _play(self, call):
-        return self.episode.act(call["input"]) if call["name"] == self.episode.level.play_tool else "Done."
+        try:
+            return self.episode.act(call["input"]) if call["name"] == self.episode.level.play_tool else "Done."
+        except MazeError as refusal:
+            return str(refusal)
 
 
 @asynccontextmanager

@@ -159,6 +159,19 @@ async def test_a_system_prompt_that_changes_on_each_turn_makes_no_sub_agent():
             assert (agent.result["turns"], agent.result["cuts"]) == (3, 0)
 
 
+@pytest.mark.parametrize("flatten", [False, True])
+async def test_losing_only_refusals_is_a_cut_and_rewording_one_is_none(flatten):
+    with simulator(Replies(call("GetNeighbours", x=3, y=3))) as sim:
+        async with tapped(sim.url) as agent:
+            for turn in range(5):
+                if turn == 3:
+                    del agent.messages[1:5]
+                sent = [user(repr(agent.messages))] if flatten else list(agent.messages)
+                await agent.turn(sent, reword=str if turn < 3 or flatten else lambda text: "The tool failed.")
+                agent.messages += sent[-2:]
+            assert [len(cut.lost) for cut in agent.emitted("cut")] == [2]
+
+
 async def test_losing_the_task_alone_is_a_cut():
     with simulator(Replies(A, B)) as sim:
         async with tapped(sim.url) as agent:

@@ -162,6 +162,18 @@ async def test_an_agent_that_waits_for_ever_on_its_model_is_stopped():
 
 
 @pytest.mark.anyio
+async def test_a_time_limit_that_the_target_has_used_up_says_so(monkeypatch):
+    async def until_it_waits(agent, follower, tap, seconds):
+        while not tap.in_flight:
+            await anyio.sleep(0.01)
+
+    monkeypatch.setattr(run, "_watch", until_it_waits)
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        result = await play(EXPLORE, CONVERSE, tap=f"http://127.0.0.1:{deaf.getsockname()[1]}")
+    assert result["outcome"] == "step_limit" and "still waiting" in result["detail"]
+
+
+@pytest.mark.anyio
 async def test_the_address_of_a_tap_needs_a_tap():
     with pytest.raises(MazeError, match="--tap"):
         await play(EXPLORE, "say:{base_url}")

@@ -264,6 +264,11 @@ async def test_requests_at_once_cannot_pass_the_cap_together():
     assert agent.result["tokens"] == asdict(sim.counts.total)
 
 
+async def test_a_refusal_says_what_was_assumed_of_a_request_with_no_limit():
+    async with upstream() as up, tapped(up.url, max_cost=0.1) as agent:
+        assert "32,000 tokens (--max-tokens)" in (await agent.post(max_tokens=None)).text and not up.requests
+
+
 async def test_a_paid_model_with_no_price_is_refused_before_anything_is_sent(monkeypatch):
     monkeypatch.setattr("runner.outside.tap.is_loopback", lambda url: False)
     async with upstream() as up, tapped(up.url) as agent, tapped(up.url, price=(1, 2)) as priced:
