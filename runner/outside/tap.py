@@ -12,7 +12,7 @@ from runner.models.base import ContextOverflow, ModelError
 from runner.models.budget import Budget, BudgetSpent, worst_case
 from runner.models.endpoints import is_loopback
 from runner.models.failures import classify
-from runner.models.pricing import Price, find_price
+from runner.models.pricing import Price, cost_of, find_price
 from runner.models.simulated import SIMULATOR_HEADER
 from runner.outside.observer import Observer
 from runner.outside.relay import Answer, Connection
@@ -149,7 +149,7 @@ class Tap:
         except ModelError as error:
             return self._record_failure(exchange, asked, error)
         price = self._price(exchange.api, asked.model if asked else "", reply.model) or exchange.price
-        cost = sum(price(usage) for usage in (reply.usage, reply.side_usage) if usage.total) if price else None
+        cost = cost_of(reply, price)
         self._budget.charge(cost or 0.0)
         self.trouble = None
         if not asked:
