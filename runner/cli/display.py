@@ -28,6 +28,8 @@ def context_line(state: RunState) -> str:
 
 
 def spend_line(state: RunState) -> str:
+    if not (state.tokens.total or state.maybe_billed):
+        return "0 tokens"
     cost = "free" if state.started.scripted and state.cost is None else dollars(state.cost)
     if state.maybe_billed:
         cost = f"{dollars(state.cost or 0.0)} (up to {dollars(state.maybe_billed)} more may have been billed)"

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit, urlunsplit
 
 import openai
 
-from runner.messages import Request, estimate_prompt
+from runner.messages import Reply, Request, estimate_prompt
 from runner.models.base import ModelOptions
 from runner.models.encoding import dumps
 from runner.models.endpoints import NO_KEY, checked_key, checked_url, client_settings
@@ -27,7 +27,9 @@ class CompatibleModel(ServedModel):
     api: ApiName = "chat"
     path = "/chat/completions"
     complaints = {  # noqa: RUF012
-        "no_stream": r"(?:verified to|support|tools with) stream|\bstream(?:ing)?\W+(?:\w+ ){0,2}not supported",
+        "no_stream": r"(?:verified to|(?<!only )support|tools with) stream"
+        r"|\bstream(?:ing)?\W+(?:\w+ ){0,2}not supported",
+        "keep_streaming": r"only supports? stream|non-streaming|\bstream\W+(?:\w+ ){0,4}true",
         "no_stream_options": r"stream_options|include_usage",
         "no_tool_choice": r"tool.choice",
         "no_user_after_tool": r"user\W+after role\W+tool|roles must alternate",
@@ -62,6 +64,18 @@ class CompatibleModel(ServedModel):
         if entry.get("owned_by") in ("vllm", "llamacpp"):  # Told "none", they only stop reading the model's calls.
             self._quirks |= {"no_tool_choice"}
 
+    @property
+    def _streams(self) -> bool:
+        quirks = self._quirks
+        return "no_stream" not in quirks and ("keep_streaming" in quirks or "uncounted_stream" not in quirks)
+
+    async def _exchange(self, request: Request) -> Reply:
+        """Some servers count only a reply that is not streamed, and the meter and the cap need the count."""
+        streamed = self._streams
+        reply = await super()._exchange(request)
+        self._quirks |= {"keep_streaming" if streamed == bool(reply.usage.prompt) else "uncounted_stream"}
+        return reply
+
     async def _encode(self, request: Request) -> bytes:
         if request.forbid_tools and "no_tool_choice" in self._quirks:
             request = replace(request, tools=())
@@ -70,7 +84,7 @@ class CompatibleModel(ServedModel):
             body["tool_choice"] = "none"
         if request.temperature is not None:
             body["temperature"] = request.temperature
-        if "no_stream" not in self._quirks:
+        if self._streams:
             body["stream"] = True
             if self.api == "chat" and "no_stream_options" not in self._quirks:
                 body["stream_options"] = {"include_usage": True}

@@ -323,3 +323,27 @@ async def test_the_address_that_ollama_listens_on_is_not_connected_to(monkeypatc
 def test_ollamas_variable_in_its_short_forms(monkeypatch, host, where):
     monkeypatch.setenv("OLLAMA_HOST", host)
     assert open_model("ollama/m").endpoint == f"http://{where}/v1"
+
+
+@pytest.mark.parametrize(
+    ("whole", "streams", "counted"),
+    [
+        ("counted", [True, False, False], True),
+        ("uncounted", [True, False, True], False),
+        ("refused", [True, False, True, True], False),
+    ],
+)
+async def test_a_server_that_counts_no_stream_is_asked_for_whole_replies(whole, streams, counted):
+    def without_counts(method, path, headers, content):
+        body = json.loads(content) | {"stream_options": None}
+        asked.append(body.get("stream", False))
+        if whole == "refused" and not asked[-1]:
+            return Response(400, [b'{"error": {"message": "This model only support stream mode."}}'])
+        response = handle(method, path, headers, json.dumps(body).encode())
+        hidden = [chunk.replace(b'"usage"', b'"other"') for chunk in response.chunks]
+        return replace(response, chunks=hidden) if whole == "uncounted" else response
+
+    async with served("chat", *["Hi."] * 3) as (model, sim):
+        asked, handle, sim.handle = [], sim.handle, without_counts
+        replies = [await model.complete(PLAY) for _ in range(3)]
+    assert (asked, bool(replies[-1].usage.prompt)) == (streams, counted)
