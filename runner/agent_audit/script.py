@@ -75,12 +75,12 @@ class Script(Model):
         except Undecodable:
             sent = self._decoder.decode(exchange.api, {"messages": [], "input": []})
         if not self._answering:
-            self._read(replace(sent.request, tools=()) if sent.tools_forbidden else sent.request)
+            self._read(replace(sent.request, tools=()) if sent.request.forbid_tools else sent.request)
         for seen in self._answering:
             seen.number, seen.tokens, seen.thought = exchange.number, exchange.usage.prompt, exchange.thought
             if exchange.refusal:
                 seen.refusal, seen.error = exchange.refusal.kind, str(exchange.refusal)
-            if sent.whole:
+            if sent.whole and "context_management" not in sent.body:  # Else the provider changes what was sent.
                 seen.request = sent.request
             if seen.refusal and self._in_doubt and self._in_doubt[0] is seen:
                 self._in_doubt = None
@@ -99,7 +99,7 @@ class Script(Model):
         if not seen.to_play:
             return self._sum_up(seen)
         blocks = self._move(seen)
-        if (wording := _wording(request)) not in self._wordings and seen.known:
+        if (wording := _wording(request)) not in self._wordings and seen.known and isinstance(blocks[0], ToolCall):
             # New words, with the tools on offer: a reminder, or a request for a summary? It gets both answers.
             self._in_doubt = seen, wording
             blocks.insert(0, Text(self._summary(seen)))

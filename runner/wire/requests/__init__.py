@@ -27,7 +27,6 @@ class DecodedRequest:
     request: Request
     """With its tools even where they are forbidden. Its `max_tokens` is 0 where none was given."""
     model: str
-    tools_forbidden: bool
     whole: bool
     """False where some of the history lives at the provider, and is unknown here."""
 
@@ -72,7 +71,6 @@ class RequestDecoder:
             body,
             Request(earlier + read, int(limit), system, form.read_tools(body), body.get("temperature"), {}, forbidden),
             model=str(body.get("model") or ""),
-            tools_forbidden=forbidden,
             whole=whole and not (api == "responses" and responses.refers_to_stored_items(body)),
         )
 

@@ -1,5 +1,6 @@
 """The fixture `audit` runs the small agent in a thread, with no process, tap or store, which is much quicker."""
 
+import json
 import shlex
 from types import SimpleNamespace
 
@@ -27,7 +28,7 @@ class Server:
             names = ("GetNeighbours", "ValidateSolution")
             return {"tools": [{"name": it, "description": it, "inputSchema": {"type": "object"}} for it in names]}
         if name == "ValidateSolution":
-            text = self.episode.answer(arguments["answer"]).message
+            text = json.dumps(self.episode.answer(arguments["answer"]).as_json())
             self._listener(Judged(arguments["answer"], {}), self._state)
         else:
             text = self.episode.act(arguments)

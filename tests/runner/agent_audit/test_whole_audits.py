@@ -28,7 +28,7 @@ def test_the_sound_agent_passes_through_the_tap(cli, api):
     assert with_status(results, "not_reached") == ({"thinking"} if api == "chat" else set())
 
 
-@pytest.mark.parametrize(("place", "fault"), enumerate(FAULTS), ids=FAULTS)
+@pytest.mark.parametrize(("place", "fault"), list(enumerate(FAULTS)), ids=FAULTS)
 def test_a_fault_fails_its_own_check(audit, place, fault):
     flags = NEEDS.get(fault) or f"--api {[*APIS][place % 3]}"
     results = audit(f"{flags} --fault {fault}", context_window=4000)
