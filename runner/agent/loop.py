@@ -96,8 +96,9 @@ class Loop:
         room = room_for_reply(meter, model)
         wanted = self.state.started.settings.max_tokens
         request = self._request(self.state.conversation.messages, min(wanted, room))
-        # The last reply is read again, with thinking of which we may have seen only a signature.
-        most = 2 * meter.expected if self.state.cut_this_turn else max(meter.expected, meter.used) + meter.unmeasured
+        # `used` holds the last reply's thinking, which is read again, and of which we may have seen only a signature.
+        likely = max(meter.expected, meter.used + meter.unmeasured)
+        most = 2 * meter.expected if self.state.cut_this_turn else likely + meter.unmeasured
         try:
             answered = await self.asker.ask(request, most)
         except ContextOverflow as error:
