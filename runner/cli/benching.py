@@ -155,9 +155,13 @@ def show_forecast(plan: Plan, models: Mapping[str, Model], output: OutputOptions
         for arm, it in found.items()
     ]
     show_table(Table("Forecast", ["Player", "Episodes", "Turns", "Tokens", "Overflows", "Cost"], rows))
-    show("\n".join((f"{len(plan.cases):,} mazes ({', '.join(sizes)}), {FORECAST_BASIS}.", *plan.notes)))
+    show(
+        "\n".join(
+            (f"Mazes: {len(plan.cases):,} ({', '.join(sizes)}). The forecast holds {FORECAST_BASIS}.", *plan.notes)
+        )
+    )
     reach = f"a difference of {100 * gap:.0f} points between two players" if gap else "no difference, however large,"
-    show(f"{distinct:,} are distinct: enough to detect {reach} four times in five.")
+    show(f"Distinct mazes: {distinct:,}. That would detect {reach} four times in five.")
     if total is not None:
         over = total + harness.budget.spent > limit
         verdict = "is past" if over else "is within"

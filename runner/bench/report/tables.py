@@ -84,7 +84,8 @@ def headline(report: Report) -> str:
     if lead is None:
         return f"{best.label} solved the most, {score}, but shares no maze with {second.label}, who came next."
     sure = "is more than chance would explain" if lead.clear and lead.mean > 0 else "could be chance"
-    return f"{best.label} solved the most, {score}. Its lead over {second.label} {sure}, on {lead.mazes} mazes."
+    mazes = f"{lead.mazes:,} distinct maze{'' if lead.mazes == 1 else 's'}"
+    return f"{best.label} solved the most, {score}. Its lead over {second.label} {sure}, on {mazes}."
 
 
 def group_table(report: Report) -> Table:
