@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import HealthCheck, settings
 
+from runner import env_vars
 from runner.cli.app import main
 
 settings.register_profile(
@@ -31,7 +32,8 @@ def anyio_backend():
 
 @pytest.fixture(autouse=True)
 def private_folders(tmp_path, monkeypatch):
-    """No test sees the developer's `.env`, store or cache, or leaves a file in the checkout."""
+    """No test sees the developer's `.env`, store or cache, or another test's keys, or leaves a file in the checkout."""
+    monkeypatch.setattr(env_vars, "_secrets", set(env_vars._secrets))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MAZE_MCP_STORE", str(tmp_path / "store" / "episodes.db"))
     monkeypatch.setenv("MAZE_MCP_CACHE", str(tmp_path / "cache"))

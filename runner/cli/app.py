@@ -1,6 +1,5 @@
 """The table of commands, and the one place where errors become exit statuses."""
 
-import errno
 import io
 import os
 import sys
@@ -12,7 +11,7 @@ import typer
 from maze_mcp import __version__
 from maze_mcp.errors import MazeError
 from maze_mcp.lazy import load
-from runner.cli.output import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_USAGE, say
+from runner.cli.output import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_USAGE, is_disk_full, say
 
 COMMANDS = {
     "solve": ("runner.cli.solve", "Play one episode, and leave its trace, result and pictures."),
@@ -79,8 +78,7 @@ def main(arguments: list[str] | None = None) -> None:
         build_app([word for word in arguments if word in COMMANDS][:1])(arguments, prog_name="maze-runner")
     except MazeError as error:
         say(f"Error: {error}")
-        disk_is_full = getattr(error.__context__, "errno", None) == errno.ENOSPC
-        sys.exit(EXIT_FAILED if disk_is_full else EXIT_USAGE)
+        sys.exit(EXIT_FAILED if is_disk_full(error) else EXIT_USAGE)
     except KeyboardInterrupt:
         sys.exit(EXIT_INTERRUPTED)
     except BrokenPipeError:

@@ -22,7 +22,7 @@ from runner.bench.report.tables import Table
 from runner.cli.bench_display import Progress, arm_labels, show_plot, show_report, show_table
 from runner.cli.consent import get_consent
 from runner.cli.options import OutputOptions
-from runner.cli.output import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_UNEXPECTED_OUTCOME, say, show, show_json
+from runner.cli.output import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_UNEXPECTED_OUTCOME, is_disk_full, say, show, show_json
 from runner.cli.playing import on_interrupt, run_interruptibly
 from runner.models.base import Model
 from runner.models.pricing import dollars
@@ -76,7 +76,7 @@ def run_plan(
                 write_report(report, folder.path)
                 also(report)
         except (MazeError, ServerError) as error:
-            kept = is_benchmark(folder.path) and (progress.began or isinstance(error.__context__, OSError))
+            kept = is_benchmark(folder.path) and (progress.began or is_disk_full(error))
             if isinstance(error, MazeError) and not kept:
                 raise
             # No bad usage, but a full disk or the like.

@@ -8,7 +8,7 @@ from typer import Option
 
 from maze_mcp.errors import MazeError
 from runner.cli.flags import game_settings, option_for
-from runner.settings import Flag, MazeSelection, RunSettings, settings_of
+from runner.settings import Flag, MazeSelection, settings_of
 from runner.trace.events import Outcome
 
 PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".pdf": "PDF", ".webp": "WEBP"}
@@ -60,7 +60,7 @@ MODEL_FLAGS = (
 
 
 def _flag(name: str) -> Any:
-    declared = settings_of(RunSettings) | settings_of(MazeSelection) | settings_of(OutputOptions) | game_settings()
+    declared = settings_of(MazeSelection) | settings_of(OutputOptions) | game_settings()
     return option_for(name, declared[name])
 
 
@@ -74,9 +74,6 @@ Algorithm = Annotated[str | None, _flag("algorithm")]
 Loops = Annotated[float | None, _flag("loops")]
 Reward = Annotated[str | None, _flag("reward")]
 DirectionalMode = Annotated[bool, _flag("directional_mode")]
-ModelName = Annotated[str | None, _flag("model")]
-BaseUrl = Annotated[str | None, _flag("base_url")]
-ServerUrl = Annotated[str | None, _flag("server")]
 Json = Annotated[bool, _flag("json")]
 Port = Annotated[int, Option(help="0 takes any free port.", min=0, max=65535)]
 DryRun = Annotated[bool, Option("--dry-run", help="Forecast the cost, and send nothing.")]

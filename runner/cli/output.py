@@ -1,5 +1,6 @@
 """What commands print: results on stdout, all else on stderr, and nobody's text as markup or control codes."""
 
+import errno
 import json
 import re
 import sys
@@ -13,6 +14,10 @@ EXIT_UNEXPECTED_OUTCOME = 3
 EXIT_INTERRUPTED = 130
 
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def is_disk_full(error: Exception) -> bool:
+    return getattr(error.__context__, "errno", None) == errno.ENOSPC
 
 
 def printable(text: str) -> str:
