@@ -1,5 +1,7 @@
 """The ice page. It keeps nothing here: a request names a level and the moves so far, and they are played afresh."""
 
+from collections.abc import Callable
+
 from starlette.routing import BaseRoute
 
 from maze_mcp.games.ice.board import DIRECTIONS
@@ -23,7 +25,15 @@ def ice_routes(levels: Pack, reward: str = "shaped") -> list[BaseRoute]:
     return [file_route("/", page.name, page.read_bytes), *ice_api_routes(levels, reward), *shared_routes()]
 
 
-def ice_api_routes(levels: Pack, reward: str = "shaped") -> list[BaseRoute]:
+def _observed_prompt(play: IcePlay) -> str:
+    return str(play.briefing()["system_prompt"])
+
+
+def ice_api_routes(
+    levels: Pack, reward: str = "shaped", prompt: Callable[[IcePlay], str] = _observed_prompt
+) -> list[BaseRoute]:
+    """`prompt` gives what this server's models are sent."""
+
     def play_out(level_index: int, moves: str) -> tuple[IcePlay, list[Json]]:
         play, history = levels.level(level_index, reward=reward).start(), []
         for move in moves.split():
@@ -39,6 +49,9 @@ def ice_api_routes(levels: Pack, reward: str = "shaped") -> list[BaseRoute]:
             "scene": scene_json(play.scene(reveal=True)),
             "status": play.status,
             "observation": play.briefing(),
+            "prompt": prompt(play),
+            "board": play.level.as_text(),
+            "scheme": reward,
             "history": history,
             "total_reward": round(play.total_reward, 1),
             "optimum": play.level.optimum,
@@ -47,7 +60,10 @@ def ice_api_routes(levels: Pack, reward: str = "shaped") -> list[BaseRoute]:
     def hint(level_index: int, moves: str = "") -> Json:
         play, _ = play_out(level_index, moves)
         path = shortest_path(play.board, play.pieces) if play.status == "live" else None
-        return {"direction": DIRECTIONS[path[0]], "moves_left": len(path)} if path else {"direction": None}
+        if not path:
+            return {"direction": None}
+        fits = play.steps + len(path) <= play.level.max_steps
+        return {"direction": DIRECTIONS[path[0]] if fits else None, "moves_left": len(path)}
 
     return [
         api_route("GET", "/ice/levels", lambda: {"levels": levels.listing()}),

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
+from maze_mcp.episode import Episode
 from maze_mcp.games.base import Level
 from maze_mcp.grid import Cell
 from maze_mcp.scene import Scene
@@ -32,7 +33,15 @@ def seed_text(level: Level) -> str | None:
 
 def answer_marks(verdict: Verdict | None) -> dict[str, Any]:
     """What an answer adds to a scene."""
-    return {"trail": _corners(verdict.trail) if verdict else [], "fault": verdict.fault if verdict else None}
+    if verdict is None:
+        return {"trail": [], "fault": None}
+    return {"trail": _corners(verdict.trail), "fault": verdict.fault} | ({"pieces": verdict.pieces} if verdict.pieces else {})
+
+
+def standing_verdict(episode: Episode) -> Verdict | None:
+    """A refused answer says nothing of a level that was then solved by its moves."""
+    verdict = episode.verdict
+    return None if verdict and episode.status == "solved" and not verdict.valid else verdict
 
 
 def _corners(trail: Sequence[Cell]) -> list[Cell]:

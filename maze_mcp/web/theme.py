@@ -4,6 +4,7 @@ import json
 
 from maze_mcp.draw import palette
 from maze_mcp.scene import Tile
+from maze_mcp.web.statuses import STATUS_NAMES
 
 _COLOURS = {
     **{tile.name.lower(): colour for tile, colour in palette.TILE_COLOURS.items()},
@@ -27,5 +28,6 @@ def palette_js() -> str:
         "TILE_COLOURS": [palette.TILE_COLOURS[tile] for tile in Tile],
         "TILE_NAMES": [palette.TILE_NAMES[tile] for tile in Tile],
         "COLOUR": _COLOURS,
+        "STATUS_NAMES": STATUS_NAMES,
     }
     return "".join(f"export const {name} = {json.dumps(value)};\n" for name, value in constants.items())

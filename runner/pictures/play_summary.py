@@ -7,6 +7,8 @@ from maze_mcp.games.base import Level
 from maze_mcp.grid import Cell
 from maze_mcp.scene import Scene, Tile
 from maze_mcp.verdict import Verdict
+from maze_mcp.web.scenes import standing_verdict
+from maze_mcp.web.statuses import status_name
 from runner.trace.naming import player_name
 from runner.trace.state import RunState, Step
 
@@ -24,15 +26,16 @@ class PlaySummary:
     estimated: bool = False
 
     @classmethod
-    def of_run(cls, state: RunState) -> "PlaySummary":
+    def of_run(cls, state: RunState, status: str | None = None) -> "PlaySummary":
+        """`status` is for what the events cannot tell, such as that their process was killed."""
         meter = state.meter
         window = meter.window if state.turns else None
         return cls(
             state.level,
             player_name(state),
-            state.status,
+            status_name(status or state.status),
             state.steps,
-            state.episode.verdict,
+            standing_verdict(state.episode),
             window,
             meter.used,
             meter.estimated,
@@ -59,6 +62,6 @@ class PlaySummary:
     def last_scene(self) -> Scene:
         """The whole maze, with all that was done in it and the reported path."""
         (scene,) = self.scenes([len(self.steps)], reveal=True)
-        if self.verdict and self.verdict.trail:
-            return replace(scene, trail=self.verdict.trail, fault=self.verdict.fault)
+        if (verdict := self.verdict) and (verdict.trail or verdict.pieces):
+            return replace(scene, trail=verdict.trail, fault=verdict.fault, pieces=verdict.pieces or scene.pieces)
         return scene

@@ -10,9 +10,12 @@ from starlette.types import ASGIApp
 
 from maze_mcp.games.carve import ALGORITHMS
 from maze_mcp.games.ice.pack import load_levels
+from maze_mcp.games.ice.play import IcePlay
+from maze_mcp.server.replies import compact
 from maze_mcp.store import Store
 from maze_mcp.web.ice_page import ice_api_routes
 from maze_mcp.web.serving import Json, api_route, file_route, folder_routes, shared_routes
+from runner.agent.run import SYSTEM_PROMPT
 from runner.context.meter import WARNING_SHARE
 from runner.models import DEFAULT_CLAUDE
 from runner.settings import DEFAULT_WINDOW
@@ -31,12 +34,15 @@ _SUGGESTED_MODELS = ("scripted/dfs", "scripted/random", f"anthropic/{DEFAULT_CLA
 
 def page_app(presets: Presets, store: Store, token: str, port: int) -> ASGIApp:
     levels, drafts, session = load_levels(presets.levels), Drafts(), secrets.token_hex(4)
-    launcher = Launcher(presets, drafts, levels)
+    library = Library(presets.runs)
+    launcher = Launcher(presets, drafts, levels, library)
     seed = "" if presets.seed is None else str(presets.seed)  # As text, since a JavaScript number holds only 53 bits.
 
     def setup() -> Json:
         return {
             "session": session,
+            "draft": drafts.latest,
+            "runs": launcher.runs(),
             "maze": {"width": presets.width, "height": presets.height, "seed": seed},
             "player": {it.name: getattr(presets.settings, it.name) for it in CHOICES},
             "auto_solve": presets.auto_solve and not launcher.has_planned,
@@ -50,14 +56,19 @@ def page_app(presets: Presets, store: Store, token: str, port: int) -> ASGIApp:
     routes = [
         file_route("/", "index.html", (STATIC / "index.html").read_bytes),
         api_route("GET", "/api/setup", setup),
-        *Watching(Library(presets.runs), store, launcher.controls).routes(),
+        *Watching(library, store, launcher.controls).routes(),
         *launcher.routes(),
         *drafts.routes(),
-        *ice_api_routes(levels),
+        *ice_api_routes(levels, prompt=_ice_prompt),
         *folder_routes("/page", STATIC),
         *shared_routes(),
     ]
     return Guard(Starlette(routes=routes, lifespan=lambda _: launcher.open()), token, port)
+
+
+def _ice_prompt(play: IcePlay) -> str:
+    reply = f"\n\n[The latest of its tool replies]\n{compact(play.observation())}" if play.steps else ""
+    return f"{SYSTEM_PROMPT}\n\n{play.level.prompt()}{reply}"
 
 
 def page_server(presets: Presets, store: Store, listener: socket.socket) -> tuple[uvicorn.Server, str]:

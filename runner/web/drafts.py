@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import hashlib
 import reprlib
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -28,7 +29,9 @@ DRAFT = Param("draft", "string", "The maze that is being edited.", required=True
 
 _CARVING = tuple(param for param in ExploreLevel.params if param.name in ("width", "height", "algorithm", "loops"))
 _FILE = Param("content", "string", "The file's bytes in base64.", required=True)
+_SOURCE = Param("source", "string", "The draft of which this is an edit.")
 _EDITS = (
+    Param("drawn", "string", "The SHA-256 of the tiles that the page shows. An edit that gives others is refused."),
     Param("walls", "string", "The cells to fill, as indexes with spaces between."),
     Param("opens", "string", "The cells to open."),
     Param("entry", "string", "The cell to move the entry to."),
@@ -74,11 +77,13 @@ class Draft:
 class Drafts:
     def __init__(self) -> None:
         self._drafts: Recent[Draft] = Recent(DRAFTS_KEPT)
+        self.latest: str | None = None
+        """The one that was last made or edited, with which a new tab opens."""
 
     def routes(self) -> list[BaseRoute]:
         return [
             api_route("POST", "/api/draft/generate", self._generate, (*_CARVING, SEED)),
-            api_route("POST", "/api/draft/load", self._load, (_FILE,), largest_body=2 * MAX_FILE_BYTES),
+            api_route("POST", "/api/draft/load", self._load, (_FILE, _SOURCE), largest_body=2 * MAX_FILE_BYTES),
             api_route("POST", "/api/draft/edit", self._edit, (DRAFT, *_EDITS)),
             api_route("GET", "/api/draft", self._whole, (DRAFT,)),
             api_route("GET", "/api/draft/text", self._text, (DRAFT,)),
@@ -92,15 +97,16 @@ class Drafts:
     def _generate(self, **arguments: Any) -> Json:
         return self._begin(ExploreLevel(**arguments))
 
-    def _load(self, content: str) -> Json:
+    def _load(self, content: str, source: str = "") -> Json:
         try:
             data = base64.b64decode(content, validate=True)
         except (binascii.Error, ValueError):
             raise MazeError("content must be base64.") from None
-        return self._begin(ExploreLevel(maze=decode_text(data, "The file")))
+        return self._begin(ExploreLevel(maze=decode_text(data, "The file")), self._drafts.get(source))
 
-    def _begin(self, level: ExploreLevel) -> Json:
-        return self._whole(self._drafts.put(Draft(level.grid, level)))
+    def _begin(self, level: ExploreLevel, source: Draft | None = None) -> Json:
+        self.latest = draft = self._drafts.put(Draft(level.grid, source.origin if source else level))
+        return self._whole(draft)
 
     def _whole(self, draft: str) -> Json:
         found = self.find(draft)
@@ -109,7 +115,7 @@ class Drafts:
     def _text(self, draft: str) -> Response:
         return Response(self.find(draft).as_text(), media_type="text/plain")
 
-    def _edit(self, draft: str, walls: str = "", opens: str = "", **ends: str) -> Json:
+    def _edit(self, draft: str, walls: str = "", opens: str = "", drawn: str = "", **ends: str) -> Json:
         before = self.find(draft)
         grid = before.grid
         places = {end: divmod(_index(cell, grid), grid.width) for end, cell in ends.items()}
@@ -118,7 +124,9 @@ class Drafts:
             [_index(cell, grid) for cell in opens.split()],
             {end: (x, y) for end, (y, x) in places.items()},
         )
-        self._drafts.put(after, draft)
+        if drawn and drawn != hashlib.sha256(after.scene.tiles).hexdigest():
+            raise MazeError("This is not the maze that the page shows.")
+        self.latest = self._drafts.put(after, draft)
         return after.facts()
 
 

@@ -1,8 +1,9 @@
 """Starts and stops the page's runs. They are ordinary runs in the runs folder, and go on when the page is closed."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import anyio
@@ -12,7 +13,6 @@ from loguru import logger
 from starlette.routing import BaseRoute
 
 from maze_mcp.errors import MazeError
-from maze_mcp.games.base import Level
 from maze_mcp.games.ice.pack import Pack
 from maze_mcp.params import Param
 from maze_mcp.web.serving import Json, api_route
@@ -21,20 +21,25 @@ from runner.env_vars import redact
 from runner.models import open_model
 from runner.models.base import Model
 from runner.pictures import write_pictures
-from runner.start import CheckedRun
+from runner.start import CheckedRun, check_run
 from runner.trace.events import Event
-from runner.trace.folder import RunFolder, new_run_path
+from runner.trace.folder import TRACE, RunFolder
 from runner.trace.logs import RunLog
 from runner.trace.state import RunState
 from runner.web.drafts import Drafts
+from runner.web.library import Library
 from runner.web.pace import Paced
-from runner.web.plans import CHOICES, PendingRun, choose_settings, make_plan
+from runner.web.plans import CHOICES, PendingRun, check_going_on, choose_settings, forecast_for, usable_strategies
 from runner.web.presets import Presets
 from runner.web.recent import Recent
 
 PLANS_KEPT = 8
 
-_MAZE = (Param("draft", "string", "The maze to solve."), Param("level_index", "integer", "Or the ice level."))
+_SUBJECT = (
+    Param("draft", "string", "The maze to solve."),
+    Param("level_index", "integer", "Or the ice level."),
+    Param("run", "string", "Or the run to go on with."),
+)
 _RUN = Param("run", "string", "The run's folder.", required=True)
 _PACE = Param("pace", "number", "A script's turns a second; 0 for no limit.", bounds=(0, 10_000))
 _START = (
@@ -59,16 +64,19 @@ class _Flight:
 
 
 class Launcher:
-    def __init__(self, presets: Presets, drafts: Drafts, levels: Pack) -> None:
-        self._presets, self._drafts, self._levels = presets, drafts, levels
-        self._plans: Recent[PendingRun] = Recent(PLANS_KEPT)
+    def __init__(self, presets: Presets, drafts: Drafts, levels: Pack, library: Library) -> None:
+        self._presets, self._drafts, self._levels, self._library = presets, drafts, levels, library
+        self._plans: Recent[tuple[PendingRun, Json | None]] = Recent(PLANS_KEPT)
+        self._games: dict[str, str] = {}
+        """Of every run that was started here, by its name."""
         self._flights: dict[str, _Flight] = {}
         self._tasks: TaskGroup
         self.has_planned = False
 
     def routes(self) -> list[BaseRoute]:
         return [
-            api_route("POST", "/api/plan", self._plan, (*_MAZE, *CHOICES), censor=redact),
+            api_route("POST", "/api/plan", self._plan, (*_SUBJECT, *CHOICES), censor=redact),
+            api_route("POST", "/api/strategies", self._strategies, CHOICES),
             api_route("POST", "/api/start", self._start, _START, censor=redact),
             api_route("POST", "/api/stop", self._stop, (_RUN,)),
             api_route("POST", "/api/pace", self._set_pace, (_RUN, _PACE)),
@@ -87,42 +95,59 @@ class Launcher:
             return None
         return {"pace": flight.model.pace if isinstance(flight.model, Paced) else None}
 
-    async def _plan(self, draft: str | None = None, level_index: int | None = None, **choices: Any) -> Json:
-        self.has_planned = True
-        level = await run_sync(self._level, draft, level_index)
-        plan = await make_plan(choose_settings(self._presets, **choices), level)
-        return {"plan": self._plans.put(plan), "forecast": plan.forecast}
+    def runs(self) -> list[Json]:
+        """The latest first. By these a new tab finds what an old one began."""
+        return [{"run": run, "game": game, "live": run in self._flights} for run, game in [*self._games.items()][::-1]]
 
-    def _level(self, draft: str | None, level_index: int | None) -> Level:
-        if (draft is None) == (level_index is None):
-            raise MazeError("Name either a maze or an ice level.")
-        return self._levels.level(level_index) if draft is None else self._drafts.find(draft).level()
+    async def _strategies(self, **choices: Any) -> Json:
+        return {"strategies": await usable_strategies(self._presets, **choices)}
+
+    async def _plan(self, **arguments: Any) -> Json:
+        """Raises MazeError for all that would keep the run from starting. Spends nothing."""
+        self.has_planned = True
+        plan = await run_sync(partial(self._check, **arguments))
+        forecast = await forecast_for(plan.run)
+        return {"plan": self._plans.put((plan, forecast)), "forecast": forecast, "running": len(self._flights)}
+
+    def _check(
+        self, draft: str | None = None, level_index: int | None = None, run: str | None = None, **choices: Any
+    ) -> PendingRun:
+        if (draft, level_index, run).count(None) != 2:
+            raise MazeError("Name either a maze, an ice level or a run.")
+        if run is not None:
+            return check_going_on(self._presets, RunFolder(self._library.find(run, TRACE).parent), choices)
+        level = self._levels.level(level_index) if draft is None else self._drafts.find(draft).level()
+        return PendingRun(check_run(choose_settings(self._presets, **choices), level))
 
     async def _start(self, plan: str, confirmed: bool = False, pace: float = 0) -> Json:
         """Takes no settings of its own, so what runs is what was forecast, and runs once."""
-        if not (chosen := self._plans.take(plan)):
+        if not (taken := self._plans.take(plan)):
             raise MazeError("This forecast has been used or is too old. Start again.")
-        if chosen.forecast and not confirmed:
+        chosen, forecast = taken
+        if forecast and not confirmed:
             raise MazeError("This run may cost money, and its forecast has not been confirmed.")
-        model = await run_sync(open_model, chosen.settings.model, chosen.settings.model_options())
-        folder = RunFolder.create(new_run_path(self._presets.runs))
-        flight = _Flight(Paced(model, pace) if isinstance(model, ScriptedModel) else model)
-        self._tasks.start_soon(self._fly, flight, chosen, folder)
+        model = await run_sync(open_model, chosen.run.settings.model, chosen.run.settings.model_options())
+        folder, past = await run_sync(chosen.open_folder, self._presets.runs)
+        if (name := self._library.name_of(folder.path)) in self._flights:
+            raise MazeError("This run is going on already.")
+        flight = self._flights[name] = _Flight(Paced(model, pace) if isinstance(model, ScriptedModel) else model)
+        self._tasks.start_soon(self._fly, name, replace(chosen.run, model=flight.model), folder, past)
         await flight.began.wait()
         if flight.state is None:
             with suppress(OSError):
                 folder.path.rmdir()  # Only if it is empty.
             raise MazeError(flight.failure)
-        return {"run": folder.path.name}
+        self._games[name] = chosen.run.level.game
+        return {"run": name}
 
-    async def _fly(self, flight: _Flight, plan: PendingRun, folder: RunFolder) -> None:
-        self._flights[folder.path.name] = flight
+    async def _fly(self, name: str, run: CheckedRun, folder: RunFolder, past: Sequence[Event]) -> None:
+        flight = self._flights[name]
         try:
             try:
                 with flight.scope:
-                    await CheckedRun(plan.settings, plan.level, flight.model).play(folder, (flight.notice, RunLog()))
+                    await run.play(folder, (flight.notice, RunLog()), past)
             finally:
-                del self._flights[folder.path.name]
+                del self._flights[name]
                 if flight.state:
                     with anyio.CancelScope(shield=True):
                         await run_sync(write_pictures, folder, flight.state)

@@ -8,16 +8,24 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from maze_mcp.errors import MazeError
 from maze_mcp.web.serving import Json
+from runner.bench.folder import PLAN, BenchFolder
+from runner.bench.scores import JUDGED
 from runner.trace.folder import RESULT, TRACE
-from runner.trace.tail import Tail, is_being_written
+from runner.trace.lock import is_in_use
+from runner.web.recent import Recent
+from runner.web.run_timeline import RunTimeline
 
 REPORT = "report.html"
+TIMELINES_KEPT = 32
+_KINDS = {PLAN: "benchmark", "audit.json": "audit", "recall.json": "recall"}
 _LISTED_FIELDS = ("game", "width", "height", "model", "scripted", "strategy", "tool_calls")
 
 
 class Library:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._timelines: Recent[RunTimeline] = Recent(TIMELINES_KEPT)
+        self._from_trace = lru_cache(maxsize=2048)(self._read_trace)
 
     def find(self, *names: str) -> Path:
         """The real path of something in the folder. A link that leads out of it counts as absent."""
@@ -30,10 +38,21 @@ class Library:
                     return path
         raise MazeError(f"The runs folder has no {reprlib.repr(relative)}.")
 
+    def name_of(self, path: Path) -> str:
+        return path.resolve().relative_to(self.root.resolve()).as_posix()
+
     def has(self, *names: str) -> bool:
         with suppress(MazeError):
             return self.find(*names).is_file()
         return False
+
+    def timeline(self, run: str) -> RunTimeline:
+        """The list, the panel and the pictures of an unfinished run all come from this one."""
+        timeline = self._timelines.get(run)
+        if timeline is None or timeline.is_replaced():
+            timeline = RunTimeline(self.find(run, TRACE))
+            self._timelines.put(timeline, run)
+        return timeline
 
     def listing(self, folder: str = "", limit: int = 100) -> Json:
         """The runs and the folders in one folder, the newest first."""
@@ -42,7 +61,7 @@ class Library:
             "root": str(self.root),
             "items": [self._describe(name) | {"name": name, "time": time} for time, name in children[:limit]],
             "total": len(children),
-            "report": self.has(folder, REPORT),
+            **self._describe_folder(folder, with_progress=True),
         }
 
     def _children(self, folder: str) -> list[tuple[float, str]]:
@@ -58,29 +77,46 @@ class Library:
 
     def _describe(self, name: str) -> Json:
         if not self.has(name, TRACE):
-            return {"kind": "folder", "report": self.has(name, REPORT)}
+            return {"kind": "folder", **self._describe_folder(name, with_progress=False)}
         try:
             trace = self.find(name, TRACE)
+            written, live = trace.stat().st_mtime_ns, is_in_use(trace.parent)
             # A resumed run has the result of its last stop, and a trace that has grown since.
-            if self.has(name, RESULT) and (result := self.find(name, RESULT)).stat().st_mtime >= trace.stat().st_mtime:
+            if not live and self.has(name, RESULT) and (result := self.find(name, RESULT)).stat().st_mtime_ns >= written:
                 return _from_result(result, result.stat().st_mtime_ns)
-            if is_being_written(trace):
-                return _from_trace(trace) | {"status": "solving"}
-            if self.has(name, RESULT):
-                return _from_result(result, result.stat().st_mtime_ns)
-            return _from_trace(trace) | {"status": "interrupted"}
-        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+            return self._from_trace(name, written, live)
+        except (MazeError, OSError, ValueError, KeyError, TypeError, RecursionError):
             return {"kind": "run", "status": "unreadable"}
 
+    def _read_trace(self, name: str, _written: int, _live: bool) -> Json:
+        timeline = self.timeline(name)
+        with timeline.lock:
+            timeline.catch_up()
+            facts = timeline.maze | timeline.summary() | {"tool_calls": len(timeline.state.steps)}
+        return {"kind": "run", **{field: facts[field] for field in ("status", *_LISTED_FIELDS)}}
 
-@lru_cache(maxsize=2048)
+    def _describe_folder(self, name: str, *, with_progress: bool) -> Json:
+        """`written` tells the page when to load a report again."""
+        holds = next((kind for file, kind in _KINDS.items() if self.has(name, file)), None)
+        report, live = self.has(name, REPORT), bool(holds) and is_in_use(self.find(name))
+        facts: Json = {"report": report, "holds": holds, "live": live}
+        with suppress(MazeError, OSError, ValueError, KeyError, TypeError):
+            facts["written"] = self.find(name, REPORT).stat().st_mtime if report else None
+            if holds == "benchmark" and (live or with_progress):
+                plan = self.find(name, PLAN)
+                results = _results_planned(plan, plan.stat().st_mtime_ns)
+                outcomes = [_from_result(it, it.stat().st_mtime_ns)["status"] for it in results if it.is_file()]
+                facts["progress"] = {"done": sum(it in JUDGED for it in outcomes), "total": len(results)}
+        return facts
+
+
+@lru_cache(maxsize=2**15)
 def _from_result(path: Path, _written: int) -> Json:
     result = json.loads(path.read_bytes())
     return {"kind": "run", "status": str(result["outcome"]), **{name: result.get(name) for name in _LISTED_FIELDS}}
 
 
-def _from_trace(path: Path) -> Json:
-    started = Tail(path).first()
-    settings = started.settings
-    maze = {name: settings.level.get(name) for name in ("game", "width", "height")}
-    return {"kind": "run", **maze, "model": settings.model, "scripted": started.scripted, "strategy": settings.strategy}
+@lru_cache(maxsize=8)
+def _results_planned(plan: Path, _written: int) -> list[Path]:
+    folder = BenchFolder(plan.parent)
+    return [folder.episode(job).result for job in folder.read_plan().jobs()]

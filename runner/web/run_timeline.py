@@ -1,18 +1,21 @@
 """The frames of a run. They come from its trace, whether the run is ours, another process's, or long over."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from maze_mcp.errors import MazeError
 from maze_mcp.web.serving import Json
+from runner.bench.folder import is_benchmark
+from runner.trace.resuming import changes_to_go_on
 from runner.trace.state import RunState
-from runner.trace.tail import Tail, is_being_written
+from runner.trace.tail import Tail, status_of
 from runner.web.timeline import Timeline
 
 
 class RunTimeline(Timeline):
     def __init__(self, trace: Path) -> None:
         self._trace, self._tail = trace, Tail(trace)
-        self._has_writer = False
+        self._status = ""
         self._fault: str | None = None
         super().__init__(RunState(self._tail.first()))
 
@@ -21,9 +24,10 @@ class RunTimeline(Timeline):
 
     def catch_up(self) -> None:
         self._read()
-        if not self.state.ended:
-            self._has_writer = is_being_written(self._trace)
+        self._status = status_of(self.state, self._trace)
+        if self._status == "interrupted":
             self._read()  # The run may have ended between the two looks.
+            self._status = status_of(self.state, self._trace)
 
     def _read(self) -> None:
         self._fault = None
@@ -35,18 +39,31 @@ class RunTimeline(Timeline):
 
     def summary(self) -> Json:
         state, settings = self.state, self.state.started.settings
-        status, detail = state.status, state.ended and state.ended.detail
+        status, detail = self._status, state.ended and state.ended.detail
         if self._fault:
             status, detail = "error", self._fault
-        elif not state.ended and not self._has_writer:
-            status, detail = "interrupted", f"The trace stops here. To go on: maze-runner resume {self._trace.parent}"
+        elif status == "interrupted":
+            detail = "Its process was ended before the run was."
+        live = status == "solving"
         return {
             "status": status,
-            "live": status == "solving",
+            "live": live,
             "detail": detail,
             "model": settings.model,
             "scripted": state.started.scripted,
             "strategy": settings.strategy,
             "window": state.meter.window if state.sees_context else None,
             "estimated": state.meter.estimated,
+            "max_cost": settings.max_cost,
+            "maybe_billed": state.maybe_billed + (0 if live else sum(state.in_flight)),
+            "way_on": None if live or self._fault else way_on(state, self._trace.parent),
         }
+
+
+def way_on(state: RunState, folder: Path) -> Json | None:
+    """The settings to change so that a run gets further. With a `strategy` among them it has to fork."""
+    if any(map(is_benchmark, folder.parents)):
+        return None  # Its episodes share one limit, so they go on together.
+    settings = state.started.settings
+    # An overflow may be forked even where it had a strategy: with another, or with a larger window.
+    return changes_to_go_on(state, replace(settings, strategy="none"))

@@ -4,13 +4,15 @@ import json
 import secrets
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable
 from typing import Any
 
 from maze_mcp.errors import MazeError
 from maze_mcp.scene import Scene, Tile
 from maze_mcp.web.scenes import answer_marks, packed, scene_json, seed_text
 from maze_mcp.web.serving import Json
+from maze_mcp.web.statuses import status_name
+from runner.messages import ToolResult
 from runner.trace import events
 from runner.trace.state import RunState
 
@@ -25,12 +27,18 @@ class Timeline(ABC):
     def __init__(self, state: RunState) -> None:
         self.lock = threading.Lock()
         self.state, self.episode = state, state.episode
+        level = state.level
+        self.maze = {"game": level.game, "width": level.width, "height": level.height, "seed": seed_text(level)}
         self._edition = secrets.token_hex(4)
         self._frames: list[Json] = []
         self._texts: list[str] = []
+        self._last_shown: dict[Hashable, int] = {}
+        """The frame that last showed each fact."""
+        self._in_context: dict[ToolResult, int] = {}
+        """The number of each call whose reply the player still has."""
         scene = self.episode.play.scene(reveal=False)
         self._tiles = bytearray(scene.tiles)
-        self._opening = {"scene": scene_json(scene), "whole": packed(state.level.scene().tiles)}
+        self._opening = {"scene": scene_json(scene), "whole": packed(level.scene().tiles)}
         self._add("task", "Task", f"{state.started.system}\n\n{state.started.task}".strip())
 
     @abstractmethod
@@ -41,22 +49,16 @@ class Timeline(ABC):
     def summary(self) -> Json:
         """How the play stands now."""
 
-    def is_replaced(self) -> bool:
-        """Whether another play now stands under this one's name."""
-        return False
-
     def news(self, edition: str, since: int) -> Json:
         """For a page that has `since` frames. Those of another `edition` are no use to it, so it starts afresh."""
         opening = {} if edition == self._edition else {"opening": self._opening}
         first = 0 if opening else since
-        level = self.episode.level
-        maze = {"game": level.game, "width": level.width, "height": level.height, "seed": seed_text(level)}
         return {
             **opening,
             "edition": self._edition,
             "frames": self._frames[first : first + FRAMES_AT_ONCE],
             "total": len(self._frames),
-            "summary": maze | self.summary(),
+            "summary": self.maze | self.summary(),
         }
 
     def text(self, frame: int) -> str:
@@ -66,24 +68,25 @@ class Timeline(ABC):
         return self._texts[frame]
 
     def _take(self, event: events.Event) -> None:
-        resumes = self.state.ended is not None
-        self.state.apply(event)
+        state = self.state
+        resumes, cuts, fact = state.ended is not None, len(state.cuts), None
+        if isinstance(event, events.Called) and event.cause not in (None, "illegal"):
+            fact = self.episode.play.fact(state.action_of(event.call))  # On ice, it depends on the board before.
+        state.apply(event)
         match event:
-            case events.Called(call, result):
-                cause = event.cause and self.state.steps[-1].cause  # The state corrects what old traces say.
-                back = f"\n\nLast shown {event.turns_back:,} turns earlier." if event.turns_back else ""
-                # A notebook's contents are in the arguments, of which the title has only the start.
-                asked = "" if cause else f"{json.dumps(call.arguments, ensure_ascii=False)}\n\n"
-                self._add_call(call.name, call.arguments, f"{asked}{result.text}{back}", cause)
+            case events.Called():
+                self._add_call(event, fact)
             case events.Replied(reply):
-                if reply.compacted is not None:
-                    self._add("cut", "Context compacted by the provider", reply.compacted)
+                if len(state.cuts) > cuts:
+                    self._add_cut("Context cut by the provider", reply.cleared_results)
                 if words := reply.message.text.strip():
                     self._add("words", "Says", words, words=words[:LONGEST_WORDS])
                 if trouble := event.overflow or event.note:
                     self._add("trouble", "Overflow" if event.overflow else "Reply cut off", trouble)
-            case events.Cut(messages, memory):
-                self._add("cut", "Context cut", memory or f"{len(messages):,} messages are kept.")
+            case events.Cut():
+                self._add_cut("Context cut")
+            case events.Forked(source):
+                self._add("task", "Forked", f"All before this was played, and paid for, in {source}.")
             case events.Told(text):
                 self._add("task", "Is told", text)
             case events.Failed(message):
@@ -93,7 +96,7 @@ class Timeline(ABC):
             case events.Judged(answer, verdict):
                 self._add_answer(answer, bool(verdict.get("valid")), str(verdict.get("message", "")))
             case events.Ended(outcome, detail):
-                self._add("end", outcome.replace("_", " ").title(), detail)
+                self._add("end", status_name(outcome), detail)
             case events.Started() if resumes:
                 self._add("task", "Resumed", event.time)
 
@@ -104,14 +107,27 @@ class Timeline(ABC):
         self._frames.append({name: value for name, value in frame.items() if value not in (None, "")})
         self._texts.append(text)
 
-    def _add_call(self, tool: str, arguments: Mapping[str, Any], reply: str, cause: str | None, **fields: Any) -> None:
-        """For a call that the episode has just been through."""
-        if cause not in (None, "illegal"):
+    def _add_call(self, event: events.Called, fact: Hashable) -> None:
+        """For a call that the episode has just been through. Only one that the game accepted has a `fact`."""
+        call, steps, fields = event.call, self.state.steps, Json()
+        cause = event.cause and steps[-1].cause  # The state corrects what old traces say.
+        if cause:
+            self._in_context[event.result] = len(steps)
+        if fact is not None:
             scene = self.episode.play.scene(reveal=False)
             changes = self._changes(scene, forgotten=cause == "repeat_evicted")
-            fields |= {"tiles": changes or None, "focus": scene.focus, "pieces": scene.pieces or None}
-        title = f"{tool}({', '.join(map(str, arguments.values()))})"
-        self._add("call", title, reply, cause=cause, **fields)
+            fields = {"tiles": changes or None, "focus": scene.focus, "pieces": scene.pieces or None}
+            fields["earlier"], self._last_shown[fact] = self._last_shown.get(fact), len(self._frames)
+        arguments = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
+        title = f"{call.name}({', '.join(arguments)})"
+        # A notebook's contents are in the arguments, of which the row has only the start.
+        text = event.result.text if cause else f"{title}\n\n{event.result.text}"
+        self._add("call", title, text, cause=cause, turns_back=event.turns_back, **fields)
+
+    def _add_cut(self, title: str, cleared_results: int = 0) -> None:
+        kept = set([it for message in self.state.conversation.messages for it in message.results][cleared_results:])
+        dropped = [self._in_context.pop(result) for result in list(self._in_context) if result not in kept]
+        self._add("cut", title, self.state.cuts[-1].memory or "", dropped=dropped)
 
     def _add_answer(self, answer: str, valid: bool, message: str) -> None:
         title = "Answer accepted" if valid else "Answer refused"

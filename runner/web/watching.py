@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import lru_cache
 
 from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute
@@ -10,18 +11,17 @@ from starlette.routing import BaseRoute
 from maze_mcp.draw.image import png_bytes
 from maze_mcp.errors import MazeError
 from maze_mcp.params import Param
-from maze_mcp.store import Store
+from maze_mcp.store import Record, Store
 from maze_mcp.web.serving import Json, api_route
 from runner.pictures.maze import film, still
 from runner.pictures.play_summary import PlaySummary
-from runner.trace.folder import TRACE
+from runner.trace.journal import StoredRun
 from runner.web.episode_timeline import EpisodeTimeline
 from runner.web.library import REPORT, Library
 from runner.web.recent import Recent
-from runner.web.run_timeline import RunTimeline
 from runner.web.timeline import Timeline
 
-REELS_KEPT = 8
+EPISODES_KEPT = 8
 REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 """A report is a file that anyone may have written, so it gets no origin, no scripts and no network."""
 
@@ -36,7 +36,7 @@ _FORMAT = Param("format", "string", "The kind of picture.", required=True, choic
 class Watching:
     def __init__(self, library: Library, store: Store, controls: Callable[[str], Json | None]) -> None:
         self._library, self._store, self._controls = library, store, controls
-        self._timelines: Recent[Timeline] = Recent(REELS_KEPT)
+        self._timelines: Recent[Timeline] = Recent(EPISODES_KEPT)
 
     def routes(self) -> list[BaseRoute]:
         return [
@@ -52,20 +52,19 @@ class Watching:
     def _timeline(self, run: str | None = None, episode: str | None = None) -> Iterator[Timeline]:
         if (run is None) == (episode is None):
             raise MazeError("Name either a run or an episode.")
-        key = f"run {run}" if episode is None else f"episode {episode}"
-        timeline = self._timelines.get(key)
-        if timeline is None or timeline.is_replaced():
-            timeline = (
-                EpisodeTimeline(self._store, episode) if episode else RunTimeline(self._library.find(run or "", TRACE))
-            )
-            self._timelines.put(timeline, key)
+        if episode is None:
+            timeline: Timeline = self._library.timeline(run or "")
+        else:
+            timeline = self._timelines.get(episode) or EpisodeTimeline(self._store, episode)
+            self._timelines.put(timeline, episode)
         with timeline.lock:
             timeline.catch_up()
             yield timeline
 
     def _episodes(self, limit: int = 100) -> Json:
         records = self._store.episodes(limit + 1)
-        return {"items": [asdict(record) for record in records[:limit]], "total": len(records)}
+        items = [asdict(record) | {"tool_calls": _calls(self._store, record)} for record in records[:limit]]
+        return {"items": items, "total": len(records)}
 
     def _news(self, edition: str = "", since: int = 0, **source: str) -> Json:
         with self._timeline(**source) as timeline:
@@ -77,11 +76,8 @@ class Watching:
 
     def _picture(self, format: str, **source: str) -> Response:
         with self._timeline(**source) as timeline:
-            picture = (
-                film(PlaySummary.of_run(timeline.state))
-                if format == "gif"
-                else png_bytes(still(PlaySummary.of_run(timeline.state)))
-            )
+            summary = PlaySummary.of_run(timeline.state, timeline.summary()["status"])
+            picture = film(summary) if format == "gif" else png_bytes(still(summary))
         return Response(picture, media_type=f"image/{format}")
 
     def _report(self, folder: str = "") -> Response:
@@ -89,3 +85,10 @@ class Watching:
             raise MazeError(f"This folder has no {REPORT}. To write one: maze-runner report FOLDER")
         headers = {"content-security-policy": REPORT_POLICY, "cache-control": "no-store"}
         return FileResponse(self._library.find(folder, REPORT), headers=headers, media_type="text/html")
+
+
+@lru_cache(maxsize=2048)
+def _calls(store: Store, record: Record) -> int:
+    """A refused call is no step, and counts only if it came before the end, which takes a replay to tell."""
+    refused = any(entry.kind == "refused" for entry in store.entries(record.handle))
+    return len(StoredRun(store, record.handle).state.steps) if refused else record.steps

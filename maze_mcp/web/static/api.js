@@ -4,12 +4,12 @@ import { siteMemory } from "./storage.js";
 /** The server did not answer at all, so another try may work. */
 export class Unreachable extends Error {}
 
-const token = takeToken();
+const ownToken = takeToken();
 
 /** Cookies go to every port of a host, and storage does not. So it is the stored token that allows a change. */
 function takeToken() {
   const given = new URLSearchParams(location.search).get("token");
-  if (!given) return siteMemory.get("token");
+  if (!given) return null;
   siteMemory.set("token", given);
   history.replaceState(null, "", location.pathname + location.hash);
   return given;
@@ -20,6 +20,8 @@ export const address = (path, query = {}) => `${path}?${new URLSearchParams(quer
 export const get = async (path, query) => (await send(address(path, query))).json();
 
 export async function post(path, body = {}) {
+  // After a restart, the tab that opened the new address has stored the new one.
+  const token = siteMemory.get("token") ?? ownToken;
   const headers = { "content-type": "application/json", ...(token && { "x-maze-token": token }) };
   return (await send(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
 }

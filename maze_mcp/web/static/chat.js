@@ -56,7 +56,7 @@ async function follow(episode) {
     try {
       const result = await host.request("tools/call", { name: "ViewEpisode", arguments: { episode, known } });
       if (followed !== episode) return;
-      if (result.isError) return opened(result);
+      if (result.isError) throw new Error(textOf(result));
       const state = JSON.parse(textOf(result));
       if (state.version !== known) {
         await render(state);
@@ -64,6 +64,7 @@ async function follow(episode) {
         [known, wait] = [state.version, POLL.quickest];
       }
     } catch (error) {
+      showStatus(badge, "unavailable");
       showNote(news, "warn", `The maze cannot be updated: ${error.message}`);
       known = undefined;
     }

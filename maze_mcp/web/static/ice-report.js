@@ -4,17 +4,21 @@ import { count, signed } from "./format.js";
 import { icon } from "./icons.js";
 import { showStatus } from "./status.js";
 
+const SOLVED = ["solved_bonus", "Solved"];
+/** The rows that add up to a step's reward, by its scheme. */
 const PARTS = {
-  solved_bonus: "Solved",
-  repeated_action_penalty: "Same direction again",
-  opposite_action_penalty: "Opposite direction",
-  revisit_count_penalty: "Board seen before",
-  revisit_waste_penalty: "Steps since it was seen",
-  total: "Reward",
+  shaped: [
+    SOLVED,
+    ["repeated_action_penalty", "Same direction again"],
+    ["opposite_action_penalty", "Opposite direction"],
+    ["revisit_count_penalty", "Board seen before"],
+    ["revisit_waste_penalty", "Steps since it was seen"],
+  ],
+  sparse: [SOLVED],
+  progress: [["total", "Moves nearer to a solution"]],
 };
 
 export class IceReport {
-  isLive = false;
   #status = showStatus(h("p.status.large", { role: "status", "aria-label": "Status" }), "idle");
   #steps = h("dd");
   #total = h("dd");
@@ -40,18 +44,17 @@ export class IceReport {
     h("section.block.fill", h("h2", "The prompt that a model would get"), this.#prompt),
   );
 
-  show({ status, observation, history, total_reward: total, optimum }) {
-    this.isLive = status === "live";
+  show({ status, observation, history, total_reward: total, optimum, scheme, prompt }) {
     showStatus(this.#status, status);
     this.#steps.replaceChildren(count(observation.step_count), h("small", ` / ${count(observation.max_steps)}`));
     setText(this.#total, signed(total));
     setText(this.#shortest, optimum === null ? "—" : count(optimum));
     const parts = observation.metadata.reward_breakdown;
     const line = ([name, label]) => h(parts[name] ? "tr" : "tr.nil", h("th", label), h("td", signed(parts[name])));
-    this.#parts.replaceChildren(...Object.entries(PARTS).map(line));
+    this.#parts.replaceChildren(...[...PARTS[scheme], ["total", "Reward"]].map(line));
     this.#history.replaceChildren(...history.map(move));
     this.#history.scrollTop = this.#history.scrollHeight;
-    setText(this.#prompt, observation.system_prompt);
+    setText(this.#prompt, prompt);
   }
 }
 

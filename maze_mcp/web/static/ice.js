@@ -1,4 +1,4 @@
-// The ice game. It keeps only the level and the moves; the server says what they lead to.
+// The ice game. It keeps only the level, its board and the moves; the server says what they lead to.
 import { get, post } from "./api.js";
 import { Board } from "./board.js";
 import { h, section, setText } from "./dom.js";
@@ -13,6 +13,7 @@ import { showNote } from "./status.js";
 import { tabMemory } from "./storage.js";
 
 const WAYS = ["left", "up", "down", "right"];
+const RETRY_MILLISECONDS = 1000;
 
 export class IceView {
   /** Called when the user picks a level. */
@@ -20,6 +21,7 @@ export class IceView {
   #stage;
   #position = tabMemory.get("ice") ?? { level: 0, moves: [] };
   #levels = null;
+  #retry;
   #queue = inOrder();
   #board = new Board("The ice board. The prompt panel has it as text.");
   #report = new IceReport();
@@ -65,12 +67,7 @@ export class IceView {
   }
 
   enter() {
-    this.#queue(async () => {
-      if (this.#levels) return;
-      this.#levels = (await get("ice/levels")).levels;
-      this.#picker.fill(this.#levels);
-      await this.#go(this.#position);
-    });
+    this.#change((kept) => kept);
   }
 
   /** Lets something else use the room beside the levels. While `locked`, no other level can be chosen. */
@@ -100,32 +97,67 @@ export class IceView {
   }
 
   #change(next) {
-    this.#queue(() => this.#go(next(this.#position)));
+    this.#queue(() => this.#go({ board: this.#position.board, ...next(this.#position) }));
   }
 
-  #ask(path, { level, moves }) {
+  #ask(path) {
+    const { level, moves } = this.#position;
     return post(path, { level_index: level, moves: moves.join(" ") });
   }
 
+  /** Gives the state, or null where the server has not told it. The position is then kept, and asked for again. */
   async #go(position) {
-    const state = await this.#ask("ice/state", position);
+    clearTimeout(this.#retry);
+    this.#remember(position);
+    try {
+      const state = await this.#ask("ice/state");
+      if (state.board !== position.board) await this.#listLevels();
+      if (state.board === position.board || !position.moves.length) return await this.#show(state);
+      await this.#go({ level: position.level, moves: [], board: state.board });
+      this.#advise("warn", "The server has other levels now, so the game begins afresh.");
+    } catch (error) {
+      this.#advise("bad", `${error.message} Your moves are kept.`);
+      this.#retry = setTimeout(() => this.#change((kept) => kept), RETRY_MILLISECONDS);
+    }
+    return null;
+  }
+
+  #remember(position) {
+    this.#position = position;
+    tabMemory.set("ice", position);
+  }
+
+  /** A server that was started again may have another level file. */
+  async #listLevels() {
+    const { levels } = await get("ice/levels");
+    if (JSON.stringify(levels) !== JSON.stringify(this.#levels)) this.#picker.fill(levels);
+    this.#levels = levels;
+  }
+
+  async #show(state) {
+    if (!this.#levels) await this.#listLevels();
     const level = this.#levels[state.observation.level_index];
-    const slide = level.level_index === this.#position.level;
-    this.#position = { level: level.level_index, moves: state.history.map((step) => step.direction) };
-    tabMemory.set("ice", this.#position);
+    const slide = state.board === this.#position.board;
+    const moves = state.history.map((step) => step.direction);
+    this.#remember({ level: level.level_index, moves, board: state.board });
     this.#board.show(await unpackScene(state.scene), { slide });
     this.#picker.show(level);
     setText(this.#title, `Level ${level.level_index} · ${dimensions(level)} · ${plural(level.players, "piece")}`);
     showLegend(this.#legend, this.#board);
     this.#report.show(state);
     this.#advise(...ending(state));
+    return state;
   }
 
   async #hint() {
-    const { direction, moves_left: left } = await this.#ask("ice/hint", this.#position);
-    if (!this.#report.isLive) return;
+    const state = await this.#go(this.#position);
+    if (state?.status !== "live") return;
+    const { direction, moves_left: needed } = await this.#ask("ice/hint");
     const way = direction?.toLowerCase();
-    if (way) this.#advise("plain", `Slide ${way}. The shortest way from here takes ${plural(left, "move")}.`, way);
+    const { max_steps: limit, step_count: used } = state.observation;
+    const shortest = needed && `The shortest way from here takes ${plural(needed, "move")}`;
+    if (way) this.#advise("plain", `Slide ${way}. ${shortest}.`, way);
+    else if (needed) this.#advise("warn", `${shortest}, and the limit leaves ${limit - used}. Undo or reset.`);
     else this.#advise("warn", "There is no solution from here. Undo or reset.");
   }
 

@@ -17,7 +17,7 @@ export class LevelPicker {
     this.#grades.addEventListener("click", ({ target }) => {
       const first = this.#levels.find((level) => titleCase(level.difficulty) === target.textContent);
       if (!first) return;
-      onchoose(first.level_index);
+      if (first.difficulty !== this.#grid.dataset.grade) onchoose(first.level_index);
       ondone();
     });
   }
@@ -25,7 +25,8 @@ export class LevelPicker {
   fill(levels) {
     this.#levels = levels;
     const grades = new Set(levels.map((level) => titleCase(level.difficulty)));
-    this.#grades.append(...[...grades].map((grade) => button(null, grade)));
+    this.#grades.replaceChildren(...[...grades].map((grade) => button(null, grade)));
+    delete this.#grid.dataset.grade;
   }
 
   show({ level_index: index, difficulty }) {

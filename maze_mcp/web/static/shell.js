@@ -8,6 +8,13 @@ const root = document.documentElement;
 const complaint = h("p.note", { role: "alert" });
 const toast = h(".toast", { hidden: true }, complaint, iconButton("cross", "Dismiss", dismiss));
 
+let reword = (message) => message;
+
+/** Has every error put into other words before it is shown. */
+export function rewordErrors(how) {
+  reword = how;
+}
+
 export function masthead(...middle) {
   if (siteMemory.get("theme")) root.dataset.theme = siteMemory.get("theme");
   addEventListener("keydown", (event) => event.key === "Escape" && dismiss());
@@ -29,7 +36,7 @@ function switchTheme() {
 
 export function complain(error) {
   toast.hidden = false;
-  showNote(complaint, "bad", error.message);
+  showNote(complaint, "bad", reword(error.message));
 }
 
 function dismiss() {

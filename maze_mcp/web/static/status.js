@@ -2,6 +2,7 @@
 import { h } from "./dom.js";
 import { titleCase } from "./format.js";
 import { icon } from "./icons.js";
+import { STATUS_NAMES } from "./palette.js";
 
 const LOOKS = {
   idle: ["plain", "ring"],
@@ -15,13 +16,18 @@ const LOOKS = {
   error: ["bad", "warning"],
   failed: ["bad", "cross"],
   wrong_answer: ["bad", "cross"],
+  exit_found: ["bad", "cross"],
+  gave_up: ["bad", "cross"],
+  released: ["plain", "stop"],
+  no_contact: ["warn", "warning"],
+  unavailable: ["warn", "warning"],
 };
 
 export function showStatus(element, status) {
   if (element.dataset.status === status) return element;
   const [tone, shape] = LOOKS[status] ?? ["warn", "flag"];
   Object.assign(element.dataset, { status, tone });
-  element.replaceChildren(icon(shape), h("span", titleCase(status)));
+  element.replaceChildren(icon(shape), h("span", STATUS_NAMES[status] ?? titleCase(status)));
   return element;
 }
 

@@ -19,7 +19,8 @@ export class Editor {
   #tool = TOOLS[0];
   /** `before` has what each cell of the stroke held; `tile` is what the stroke lays. */
   #stroke = null;
-  #done = [];
+  /** For each thing done, a function that undoes it. */
+  #undos = [];
   #buttons = TOOLS.map((tool) => button(tool.shape, h("span.label", tool.label), () => this.#choose(tool)));
   #undoButton = iconButton("undo", "Undo the last edit", () => this.#undo());
   #voice = h("span.unseen", { role: "status" });
@@ -30,16 +31,16 @@ export class Editor {
     this.element = h(".row", h(".button-group", this.#buttons), this.#undoButton, this.#voice);
     board.canvas.addEventListener("blur", () => board.mark({ cursor: null }));
     this.#choose(this.#tool);
-    this.forget();
+    this.#undoButton.disabled = true;
   }
 
   get cursorStyle() {
     return this.#tool.cursor;
   }
 
-  forget() {
-    this.#done = [];
-    this.#undoButton.disabled = true;
+  remember(undo) {
+    this.#undos.push(undo);
+    this.#undoButton.disabled = false;
   }
 
   press(cell) {
@@ -63,7 +64,10 @@ export class Editor {
     this.#stroke = null;
     if (!before?.size) return;
     if (cancelled) return this.#restore(before);
-    this.#done.push(before);
+    this.remember(() => {
+      this.#restore(before);
+      this.#report(before);
+    });
     this.#report(before);
   }
 
@@ -127,16 +131,13 @@ export class Editor {
   }
 
   #undo() {
-    const before = this.#done.pop();
-    if (!before) return;
-    this.#restore(before);
-    this.#report(before);
+    this.#undos.pop()?.();
+    this.#undoButton.disabled = !this.#undos.length;
   }
 
   #report(changed) {
     const holding = (tile) => [...changed.keys()].filter((index) => this.#board.tiles.values[index] === tile).join(" ");
     const [entry, exit] = [TILE.ENTRY, TILE.EXIT].map((end) => String(this.#find(end)));
-    this.#undoButton.disabled = !this.#done.length;
     this.#onedit({ walls: holding(TILE.WALL), opens: holding(TILE.OPEN), entry, exit });
   }
 

@@ -9,18 +9,22 @@ export const choice = (name, options) =>
     options.map((option) => h("option", option)),
   );
 export const number = (name, attributes) => h("input", { name, type: "number", ...attributes });
+export const isScript = (model) => model.trim().startsWith("scripted/");
 
 export class Form {
+  /** Without a `key` it remembers nothing. */
   constructor(key, presets, onsubmit, ...children) {
     const submit = (event) => {
       event.preventDefault();
       onsubmit();
     };
-    const remember = () => tabMemory.set(key, Object.fromEntries(this.#entries()));
+    const remember = () => key && tabMemory.set(key, Object.fromEntries(this.#entries()));
     this.element = h("form.block", { onsubmit: submit, oninput: remember }, ...children);
-    for (const [name, value] of Object.entries({ ...presets, ...tabMemory.get(key) })) {
-      this.element.elements[name].value = value ?? "";
-    }
+    this.fill({ ...presets, ...tabMemory.get(key) });
+  }
+
+  fill(values) {
+    for (const control of this.element.elements) if (control.name in values) control.value = values[control.name] ?? "";
   }
 
   #entries() {

@@ -2,8 +2,8 @@
 import { h, setText } from "../shared/dom.js";
 import { count, dimensions, dollars } from "../shared/format.js";
 import { showNote, showStatus } from "../shared/status.js";
-
-const REPEATS = ["repeat_unknown", "repeat_in_context", "repeat_evicted"];
+import { isScript } from "./form.js";
+import { inPageWords } from "./wording.js";
 
 export class Gauges {
   #setup;
@@ -15,6 +15,7 @@ export class Gauges {
   #calls = h("dd", { "aria-label": "Tool calls" });
   #repeats = h("dd", { "aria-label": "Repeats" });
   #cost = h("dd", { "aria-label": "Cost" });
+  #money = h("p.help", { "aria-label": "Limit in force" });
   #meterName = h("span.soft");
   #used = h("span.used", { "aria-label": "Context used" });
   #bar = h(".meter", { role: "meter", "aria-label": "Context", "aria-valuemin": 0 }, h("span"));
@@ -22,7 +23,7 @@ export class Gauges {
   #meter = h(".context", h(".heading", h(".row", this.#meterName, this.#alarm), this.#used), this.#bar);
   #words = h("blockquote.words", { "aria-label": "Latest words" });
 
-  constructor(setup, stopButton) {
+  constructor(setup, stopButton, nextStep) {
     this.#setup = setup;
     this.#bar.style.setProperty("--warning", `${100 * setup.warning_share}%`);
     const figure = (name, value) => h("div", h("dt", name), value);
@@ -31,15 +32,17 @@ export class Gauges {
       h(".heading", this.#status, stopButton),
       this.#who,
       this.#detail,
+      nextStep,
       h("dl.figures", figure("Tool calls", this.#calls), figure("Repeats", this.#repeats), figure("Cost", this.#cost)),
+      this.#money,
       this.#meter,
       this.#words,
     );
   }
 
-  clear() {
+  clear(status = "idle") {
     const window = this.#setup.player.context_window ?? this.#setup.default_window;
-    this.show({ status: "idle", window }, { now: { calls: 0, causes: {}, words: "" } });
+    this.show({ status, window }, { now: { calls: 0, repeats: 0, words: "" } });
   }
 
   /** The status is the whole run's; the figures are those at `frame`. */
@@ -49,10 +52,11 @@ export class Gauges {
     this.#script.hidden = !summary.scripted;
     setText(this.#player, summary.game ? playerLine(summary) : "");
     this.#who.title = summary.game ? mazeLine(summary) : "";
-    setText(this.#detail, summary.detail ?? "");
+    setText(this.#detail, inPageWords(summary.detail ?? ""));
     setText(this.#calls, count(now.calls));
-    setText(this.#repeats, count(REPEATS.reduce((sum, cause) => sum + (now.causes[cause] ?? 0), 0)));
+    setText(this.#repeats, count(now.repeats));
     setText(this.#cost, cost !== undefined ? dollars(cost) : summary.scripted ? "free" : "—");
+    setText(this.#money, moneyLine(summary, cost));
     setText(this.#words, now.words);
     this.#words.dataset.empty = summary.game ? "It has said nothing so far." : "The player’s latest words appear here.";
     this.#meter.hidden = this.#words.hidden = !summary.window;
@@ -71,6 +75,12 @@ export class Gauges {
     this.#bar.style.setProperty("--share", `${100 * Math.min(1, share)}%`);
     Object.assign(this.#bar, { ariaValueNow: Math.min(used, window), ariaValueMax: window });
   }
+}
+
+function moneyLine({ model, live, max_cost: cap, maybe_billed: unsure }, cost) {
+  if (!model || isScript(model) || (cost === undefined && !unsure && !live)) return "";
+  if (cost === undefined && !unsure) return `Spending limit ${dollars(cap)}, if the model has a price.`;
+  return `Spending limit ${dollars(cap)}.${unsure ? ` Up to ${dollars(unsure)} more may have been billed.` : ""}`;
 }
 
 function playerLine({ model, strategy }) {

@@ -11,7 +11,7 @@ export class IceTab {
     const runView = new RunView(setup);
     const maze = () => ({ level_index: this.#ice.level });
     const options = {
-      name: "ice",
+      game: "ice",
       title: "Or watch a model",
       verb: "Watch",
       script: "scripted/optimal",
@@ -30,7 +30,7 @@ export class IceTab {
       back.disabled = player.isBusy;
       this.#ice.giveWay({ hidden: Boolean(player.run), locked: player.isBusy });
     };
-    player.onchange();
+    player.restore();
   }
 
   enter() {

@@ -5,8 +5,9 @@ import { button, icon } from "../shared/icons.js";
 import { action } from "../shared/shell.js";
 import { showNote } from "../shared/status.js";
 import { tabMemory } from "../shared/storage.js";
-import { askConsent } from "./consent.js";
-import { choice, Form, number } from "./form.js";
+import { launch } from "./consent.js";
+import { Form, isScript, number } from "./form.js";
+import { StrategyField } from "./strategy-field.js";
 
 /** Turns a second; 0 is no limit. */
 const PACES = [1, 2, 5, 15, 50, 150, 0];
@@ -17,10 +18,14 @@ export class Player {
   run = null;
   #starting = false;
   #hasMaze = true;
+  #setup;
   #runView;
+  #game;
   #maze;
   #key;
   #form;
+  #strategies;
+  #verb;
   #paceLabel = h("span.soft", { "aria-hidden": "true" });
   #pace = h("input", {
     name: "pace",
@@ -30,9 +35,10 @@ export class Player {
     onchange: action(() => this.#sendPace()),
   });
   #paceField = field(["Pace", this.#paceLabel], this.#pace);
-  #costField = field("Spending limit, $", number("max_cost", { min: 0, step: "any", required: true }));
+  #costField = field("Spending limit, $", number("max_cost", { min: 0, step: "any" }));
   #notice = h("p.note");
-  #go;
+  #goLabel = h("span");
+  #go = h("button.primary", icon("play"), this.#goLabel);
   #stop = button(
     "stop",
     "Stop",
@@ -40,38 +46,52 @@ export class Player {
   );
 
   /** `maze` gives the arguments that name what to play. */
-  constructor(setup, runView, { name, title, verb, script, pace, maze }) {
-    [this.#runView, this.#maze, this.#key] = [runView, maze, `${setup.session}:${name}-run`];
-    this.#go = h("button.primary", icon("play"), verb);
+  constructor(setup, runView, { game, title, verb, script, pace, maze }) {
+    [this.#setup, this.#runView, this.#game, this.#maze, this.#verb] = [setup, runView, game, maze, verb];
+    this.#key = `${setup.session}:${game}-run`;
+    this.#strategies = new StrategyField(setup);
     const model = setup.player.model === "scripted/dfs" ? script : setup.player.model;
     this.#form = new Form(
-      `${setup.session}:${name}-player`,
+      `${setup.session}:${game}-player`,
       { ...setup.player, model, pace: PACES.indexOf(pace) },
       () => this.start(),
       h("h2", title),
       field(
         "Model",
-        h("input", { name: "model", list: `${name}-models`, required: true, spellcheck: "false", autocomplete: "off" }),
+        h("input", { name: "model", list: `${game}-models`, required: true, spellcheck: "false", autocomplete: "off" }),
       ),
       h(
         "datalist",
-        { id: `${name}-models` },
+        { id: `${game}-models` },
         [...new Set([script, ...setup.models])].map((option) => h("option", option)),
       ),
       this.#notice,
       h(
         ".row.even",
         field("Window", number("context_window", { min: 1, placeholder: setup.default_window })),
-        field("Strategy", choice("strategy", setup.strategies)),
+        this.#strategies.element,
       ),
+      this.#strategies.help,
       this.#paceField,
       this.#costField,
       h(".row.even", this.#go, this.#stop),
     );
     this.element = this.#form.element;
     this.element.addEventListener("input", () => this.#refresh());
+    this.element.addEventListener("change", () => this.#strategies.fit(this.#form.values));
+    this.element.elements.max_cost.placeholder = setup.player.max_cost;
+    this.#strategies.fit(this.#form.values);
     runView.onnews = () => this.#refresh();
-    this.show(tabMemory.get(this.#key));
+    runView.onstart = (run) => this.show(run);
+    runView.nextStep.pace = () => PACES[this.#pace.value];
+  }
+
+  /** Shows the run that the user would look for: one that is going on, or this tab's last, or the server's last. */
+  restore() {
+    const remembered = tabMemory.get(this.#key);
+    const runs = this.#setup.runs.filter(({ game }) => game === this.#game);
+    const live = runs.filter(({ live }) => live).map(({ run }) => run);
+    return this.show(live.includes(remembered) ? remembered : (live[0] ?? remembered ?? runs[0]?.run));
   }
 
   get isBusy() {
@@ -89,12 +109,10 @@ export class Player {
     this.#refresh();
     try {
       const { pace, ...choices } = this.#form.values;
-      const { plan, forecast } = await post("api/plan", { ...(await this.#maze()), ...choices });
-      const confirmed = Boolean(forecast) && (await askConsent(forecast));
-      if (forecast && !confirmed) return;
-      const { run } = await post("api/start", { plan, confirmed, pace: PACES[pace] });
+      if (isScript(choices.model ?? "")) delete choices.max_cost;
+      const run = await launch({ ...(await this.#maze()), ...choices }, PACES[pace]);
+      if (!run) return;
       await this.show(run);
-      scrollTo(0, 0);
     } finally {
       this.#starting = false;
       this.#refresh();
@@ -107,10 +125,22 @@ export class Player {
   /** Has the runView show this run, or none. */
   async show(run) {
     this.run = run;
-    tabMemory.set(this.#key, run);
+    tabMemory.set(this.#key, run ?? "");
     const opened = run ? this.#runView.open({ run }) : this.#runView.close();
     this.#refresh();
     await opened;
+    if (run) scrollTo(0, 0);
+    if (this.#runView.canStop) this.#showInForce();
+  }
+
+  /** The run may have been started in another tab, or have gone on with other settings. */
+  #showInForce() {
+    const { summary, controls } = this.#runView;
+    const { model, strategy, window, max_cost } = summary;
+    this.#form.fill({ model, strategy, max_cost, context_window: window === this.#setup.default_window ? "" : window });
+    if (PACES.includes(controls.pace)) this.#pace.value = PACES.indexOf(controls.pace);
+    this.#strategies.fit(this.#form.values);
+    this.#refresh();
   }
 
   async #sendPace() {
@@ -118,17 +148,18 @@ export class Player {
   }
 
   #refresh() {
-    const isScript = Boolean(this.#form.values.model?.startsWith("scripted/"));
+    const { model, strategy, context_window: window, max_cost: cap } = this.element.elements;
+    const isFree = isScript(model.value);
     const pace = PACES[this.#pace.value];
     this.#pace.ariaValueText = pace ? `${pace} ${pace === 1 ? "turn" : "turns"} a second` : "full speed";
     setText(this.#paceLabel, this.#pace.ariaValueText);
-    this.#paceField.hidden = !isScript;
-    this.#costField.hidden = isScript;
-    showNote(
-      this.#notice,
-      "plain",
-      isScript ? "A script, not a model. It is free." : "You see the forecast before it starts.",
-    );
+    this.#paceField.hidden = !isFree;
+    this.#costField.hidden = isFree;
+    for (const control of [model, strategy, window]) control.disabled = this.isBusy;
+    cap.disabled = this.isBusy || isFree;
+    const paid = this.#runView.canStop ? "To change the limit, stop and go on." : "You see the forecast before it starts.";
+    showNote(this.#notice, "plain", isFree ? "A script, not a model. It is free." : paid);
+    setText(this.#goLabel, this.#runView.summary?.way_on ? "Start over" : this.#verb);
     this.#go.disabled = this.isBusy || !this.#hasMaze;
     this.#stop.disabled = !this.#runView.canStop;
     this.onchange();

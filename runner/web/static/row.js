@@ -3,6 +3,8 @@ import { h, setText } from "../shared/dom.js";
 import { count } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
 import { swatch } from "../shared/legend.js";
+import { callList } from "./reason.js";
+import { inPageWords, OUR_WORDS } from "./wording.js";
 
 export const ROW_HEIGHT = 26;
 
@@ -45,12 +47,13 @@ export class Row {
     this.element.classList.toggle("ahead", index > cursor);
     if (index === this.#index) return;
     this.#index = index;
-    const { kind, title, line, cause, used, now } = frames[index];
+    const { kind, title, line, cause, dropped, used, now } = frames[index];
     const [tile, remark = ""] = CAUSES[cause] ?? [];
     Object.assign(this.element, { id: `${this.#listId}-${index}`, ariaPosInSet: index + 1 });
     setText(this.#number, cause ? count(now.calls) : "");
     setText(this.#title, title);
-    setText(this.#line, line ?? remark);
+    const words = dropped?.length ? `dropped ${callList(dropped)}` : (line ?? remark);
+    setText(this.#line, OUR_WORDS.includes(kind) ? inPageWords(words) : words);
     setText(this.#tokens, used ? count(used) : "");
     if (this.#markIsOf === (tile ?? kind)) return;
     this.#markIsOf = tile ?? kind;

@@ -1,7 +1,7 @@
 // The list of what there is to watch: runs and their folders, or the store's episodes. It keeps itself up to date.
 import { get } from "../shared/api.js";
 import { h } from "../shared/dom.js";
-import { ago, plural } from "../shared/format.js";
+import { ago, count, plural } from "../shared/format.js";
 import { button, icon } from "../shared/icons.js";
 import { showNote, showStatus } from "../shared/status.js";
 import { mazeLine } from "./gauges.js";
@@ -9,7 +9,7 @@ import { mazeLine } from "./gauges.js";
 const REFRESH_MILLISECONDS = 2000;
 const PAGE = 100;
 
-const link = (query) => `#watch?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`;
+export const link = (query) => `#watch?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`;
 const lastPart = (path) => path.split("/").at(-1);
 
 export class RunList {
@@ -56,7 +56,7 @@ export class RunList {
         episode.status,
         episode.updated,
         [
-          [mazeLine(episode), episode.steps && plural(episode.steps, "step")].filter(Boolean).join(" · "),
+          [mazeLine(episode), episode.tool_calls && plural(episode.tool_calls, "call")].filter(Boolean).join(" · "),
           episode.handle,
         ],
       );
@@ -72,6 +72,7 @@ export class RunList {
     const listing = await get("api/runs", { folder, limit: this.#limit });
     if (place === this.#place) this.onlisting(listing);
     const item = (each) => (each.kind === "run" ? runCard(each, place) : folderCard(each));
+    const hasReport = listing.report || listing.progress;
     const parent = folder.split("/").slice(0, -1).join("/");
     const hint = [
       "Press Solve, or use ",
@@ -88,7 +89,7 @@ export class RunList {
           icon("left"),
           h("b", lastPart(folder)),
         ),
-      listing.report &&
+      hasReport &&
         h(
           "a.item.way",
           { href: link({ folder }), "aria-current": !place.run && "true" },
@@ -96,7 +97,7 @@ export class RunList {
           h("b", "Report"),
         ),
       ...listing.items.map(item),
-      ...(listing.report && !listing.total ? [] : this.#footer(listing, "No runs here yet", hint)),
+      ...(hasReport && !listing.total ? [] : this.#footer(listing, "No runs here yet", hint)),
     ].filter(Boolean);
   }
 
@@ -128,11 +129,18 @@ function runCard(run, { folder, run: open }) {
   return card(link({ folder, run: run.name }), run.name === open, run.status, run.time, lines);
 }
 
-function folderCard({ name, report, time }) {
+export function progressLine({ live, progress }) {
+  const done = progress && `${count(progress.done)} of ${plural(progress.total, "episode")} done`;
+  return [live ? "running" : progress?.done < progress?.total && "stopped", done].filter(Boolean).join(" · ");
+}
+
+function folderCard(folder) {
+  const { name, report, holds, time } = folder;
+  const line = [holds ?? (report && "report"), progressLine(folder)].filter(Boolean).join(" · ");
   const heading = h(
     ".heading",
-    h(".way", icon(report ? "chart" : "folder"), h("b", lastPart(name))),
+    h(".way", icon(line ? "chart" : "folder"), h("b", lastPart(name))),
     h("time", ago(time)),
   );
-  return h("a.item", { href: link({ folder: name }) }, heading, report && h("p", "benchmark"));
+  return h("a.item", { href: link({ folder: name }) }, heading, line ? h("p", line) : null);
 }

@@ -1,5 +1,5 @@
 // Shows a run or an episode, live or over, with the maze, the chart, the figures and the transcript on one frame.
-import { download, get, post } from "../shared/api.js";
+import { download, get, post, Unreachable } from "../shared/api.js";
 import { Board } from "../shared/board.js";
 import { clamp, h } from "../shared/dom.js";
 import { Gestures } from "../shared/gestures.js";
@@ -10,9 +10,11 @@ import { action } from "../shared/shell.js";
 import { showNote } from "../shared/status.js";
 import { newsOf } from "./feed.js";
 import { Gauges } from "./gauges.js";
+import { NextStep } from "./next-step.js";
 import { Scrubber } from "./scrubber.js";
 import { Timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
+import { inPageWords } from "./wording.js";
 
 const FOLLOWED_CELL = 10;
 
@@ -23,8 +25,13 @@ export class RunView {
   /** The start of the toolbar, for the tab to fill. */
   lead = h(".row.lead");
   summary = null;
-  canStop = false;
+  /** Only for a run that this server plays. */
+  controls = null;
+  /** The whole scene at the start. */
+  maze = null;
   onnews = () => {};
+  /** Called with the name of a run that has gone on from the one on show. */
+  onstart = () => {};
   #source = null;
   #timeline = null;
   #legendIsOf = null;
@@ -47,7 +54,8 @@ export class RunView {
   );
 
   constructor(setup, idle = "") {
-    this.#gauges = new Gauges(setup, this.#stop);
+    this.nextStep = new NextStep(setup, (run) => this.onstart(run));
+    this.#gauges = new Gauges(setup, this.#stop, this.nextStep.element);
     this.#scrubber = new Scrubber(setup, (frame) => this.#seek(frame));
     const textOf = async (frame) => (await get("api/text", { ...this.#source, frame })).text;
     this.#transcript = new Transcript(idle, (frame) => this.#scrubber.goTo(frame), textOf);
@@ -57,6 +65,10 @@ export class RunView {
     this.stage = h("section.stage", toolbar, this.board.element, this.#legend, this.#scrubber.element);
     this.report = h("aside.panel.report", this.#gauges.element, this.#transcript.element);
     this.close();
+  }
+
+  get canStop() {
+    return Boolean(this.controls && this.summary.live);
   }
 
   /** `source` is `{run}` or `{episode}`. Resolves once the first news has come. */
@@ -69,12 +81,18 @@ export class RunView {
   }
 
   close() {
-    this.#source = this.#timeline = this.summary = null;
-    this.canStop = this.stage.ariaBusy = false;
+    this.#source = this.#timeline = this.summary = this.controls = this.maze = null;
+    this.stage.ariaBusy = false;
+    this.nextStep.show(null);
     this.#pictures.hidden = this.#sights.hidden = this.#stop.hidden = true;
     this.warn(null);
     for (const half of [this.stage, this.report]) half.classList.remove("playing");
     for (const part of [this.#gauges, this.#scrubber, this.#transcript]) part.clear();
+  }
+
+  /** Where the columns are stacked, the gauges come first, and the maze under them. */
+  reveal() {
+    this.#gauges.element.scrollIntoView({ block: "start" });
   }
 
   /** A maze that nobody plays. */
@@ -88,27 +106,24 @@ export class RunView {
   }
 
   async #watch(source, opened) {
-    try {
-      for await (const news of newsOf(source, () => !document.hidden && this.report.offsetParent)) {
-        const opening = news.opening && [await unpackScene(news.opening.scene), await unpackTiles(news.opening.whole)];
-        if (source !== this.#source) return;
-        this.warn(news instanceof Error && news.message);
-        if (opening) this.#begin(...opening);
-        if (!(news instanceof Error)) this.#take(news);
-        opened();
-      }
-    } catch (error) {
-      if (source !== this.#source) return;
-      if (!this.#timeline) this.board.clear();
-      this.canStop = this.stage.ariaBusy = false;
-      this.warn(error.message);
+    for await (const news of newsOf(source, () => !document.hidden && this.stage.offsetParent)) {
+      const opening = news.opening && [await unpackScene(news.opening.scene), await unpackTiles(news.opening.whole)];
+      if (source !== this.#source) break;
+      const failed = news instanceof Error;
+      this.warn(failed && inPageWords(news.message));
+      if (opening) this.#begin(...opening);
+      if (failed) this.#lose(news);
+      else this.#take(news);
+      this.#stop.hidden = !this.canStop;
+      this.nextStep.show(source.run, this.summary);
       this.onnews();
-    } finally {
       opened();
     }
+    opened();
   }
 
   #begin(scene, whole) {
+    this.maze = { ...scene, tiles: whole };
     this.#timeline = new Timeline(this.board, scene, whole);
     this.#timeline.setFog(this.#fog.ariaPressed === "true");
     this.#sights.hidden = !this.#timeline.hasFog;
@@ -120,12 +135,23 @@ export class RunView {
   #take({ frames, total, summary, controls, opening }) {
     const timeline = this.#timeline;
     timeline.append(frames);
-    [this.summary, this.canStop] = [summary, Boolean(controls) && summary.live];
-    this.#stop.hidden = !this.canStop;
+    [this.summary, this.controls] = [summary, controls];
     this.stage.ariaBusy = timeline.frames.length < total;
     if (frames.length) this.#scrubber.extend(timeline.frames, summary.window, { jump: Boolean(opening) });
     else this.#render();
-    this.onnews();
+  }
+
+  /** A run that was live when last heard of may have ended since, or may not. */
+  #lose(error) {
+    const status = error instanceof Unreachable ? "no_contact" : "unavailable";
+    this.stage.ariaBusy = false;
+    if (!this.#timeline) {
+      this.board.clear();
+      this.#gauges.clear(status);
+    } else if (this.summary.live) {
+      this.summary = { ...this.summary, status, live: false };
+      this.#render();
+    }
   }
 
   #seek(frame) {
@@ -139,14 +165,13 @@ export class RunView {
   }
 
   #render() {
-    const { frames, cursor, current, last, hasFog } = this.#timeline;
+    const { frames, cursor, current, hasFog, hasEvictions: evicted } = this.#timeline;
     this.#gauges.show(this.summary, current);
     this.#transcript.show(frames, cursor);
     // The legend searches all the tiles, so it is redone only when it may differ.
     const { trail, fault } = current.now;
-    const { repeat_evicted: evicted } = frames[last].now.causes;
     const keyed = hasFog ? ["ENTRY", "EXIT", "VISITED", "REPEATED", evicted && "FORGOTTEN"] : [];
-    const state = [this.#timeline, this.#fog.ariaPressed, trail.length > 0, Boolean(fault), Boolean(evicted)];
+    const state = [this.#timeline, this.#fog.ariaPressed, trail.length > 0, Boolean(fault), evicted];
     if (state.some((part, index) => part !== this.#legendIsOf?.[index])) showLegend(this.#legend, this.board, keyed);
     this.#legendIsOf = state;
   }

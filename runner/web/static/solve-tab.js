@@ -7,15 +7,19 @@ import { unpackScene } from "../shared/scene.js";
 import { action, inOrder } from "../shared/shell.js";
 import { showNote } from "../shared/status.js";
 import { tabMemory } from "../shared/storage.js";
+import { Draft } from "./draft.js";
 import { Editor } from "./editor.js";
 import { choice, Form, number } from "./form.js";
 import { Player } from "./player.js";
 import { RunView } from "./run-view.js";
 
 const KEYS = "The maze. Arrow keys move a cursor, Space toggles a wall, S and E place the entry and the exit.";
+const RETRY_MILLISECONDS = 1000;
 
 export class SolveTab {
   #draft;
+  #isEdited = false;
+  #retry;
   #key;
   #queue = inOrder();
   #runView;
@@ -27,27 +31,27 @@ export class SolveTab {
   #picker = h("input", { type: "file", hidden: true, onchange: () => this.#load() });
   #generate = h("button", icon("reset"), "Generate");
   #loadButton = button("upload", "Load", () => this.#picker.click());
-  #back = button("pencil", "Edit the maze", () => this.#queue(() => this.#reopen()));
+  #back = button("pencil", "Edit the maze", () => this.#reopen());
 
   constructor(setup) {
     this.#key = `${setup.session}:draft`;
     this.#runView = new RunView(setup, "Press Solve, and each call appears here.");
-    this.#editor = new Editor(this.#runView.board, (edit) => this.#edit(this.#draft, edit));
+    this.#editor = new Editor(this.#runView.board, (edit) => this.#edit(edit));
     this.#runView.lead.replaceChildren(this.#editor.element, this.#back);
     this.#form = this.#mazeForm(setup);
-    const maze = async () => (await this.#queue(() => {}), { draft: this.#draft });
-    const options = { name: "solve", title: "Player", verb: "Solve", script: "scripted/dfs", pace: 50, maze };
+    const maze = () => this.#named();
+    const options = { game: "explore", title: "Player", verb: "Solve", script: "scripted/dfs", pace: 50, maze };
     this.#player = new Player(setup, this.#runView, options);
     this.#player.onchange = () => this.#refresh();
     const sidebar = h("aside.panel.setup", this.#form.element, this.#player.element);
     this.element = h("main.view.solve", sidebar, this.#runView.stage, this.#runView.report);
     this.#player.hasMaze = false;
-    this.#queue(() => this.#restore()).then(() => setup.auto_solve && this.#player.start());
+    this.#queue(() => this.#restore(setup)).then(() => setup.auto_solve && this.#player.start());
   }
 
   #mazeForm(setup) {
     const side = (name) => number(name, { required: true });
-    const save = action(() => download("api/draft/text", { draft: this.#draft }, "maze.txt"));
+    const save = action(async () => download("api/draft/text", await this.#named(), "maze.txt"));
     return new Form(
       `${setup.session}:maze`,
       setup.maze,
@@ -65,12 +69,20 @@ export class SolveTab {
     );
   }
 
-  /** After a reload: the same maze, under the run if there is one. */
-  async #restore() {
-    const draft = tabMemory.get(this.#key);
+  /** This tab's maze, or else the one that was last edited in any, under the run if there is one. */
+  async #restore(setup) {
+    const draft = tabMemory.get(this.#key) ?? setup.draft;
     const kept = draft && (await get("api/draft", { draft }).catch(() => null));
     const reply = kept ?? (await post("api/draft/generate", this.#form.values));
-    await (this.#player.run ? this.#adopt(reply) : this.#display(reply));
+    this.#draft = new Draft(reply.draft, await unpackScene(reply.scene));
+    await this.#player.restore();
+    // Solve plays the draft, so no other maze may stand in front of it.
+    const played = this.#runView.maze;
+    this.#tell(reply);
+    if (played && this.#draft.shows(played)) return;
+    if (!this.#player.isBusy) return this.#display();
+    this.#replace(new Draft("", played));
+    this.#sync();
   }
 
   async #carve() {
@@ -78,45 +90,79 @@ export class SolveTab {
     const reply = await post("api/draft/generate", this.#form.values).finally(
       () => (this.#runView.stage.ariaBusy = false),
     );
-    await this.#display(reply);
+    await this.#begin(reply);
     this.#runView.board.camera.fit();
   }
 
   #load() {
     const [file] = this.#picker.files;
     this.#picker.value = "";
-    if (file) this.#queue(async () => this.#display(await post("api/draft/load", { content: await inBase64(file) })));
+    if (file) this.#queue(async () => this.#begin(await post("api/draft/load", { content: await inBase64(file) })));
   }
 
-  async #reopen() {
-    await this.#display(await get("api/draft", { draft: this.#draft }));
+  async #begin(reply) {
+    const loss = this.#isEdited ? " Undo brings back the maze that you edited." : "";
+    this.#replace(new Draft(reply.draft, await unpackScene(reply.scene)));
+    this.#display();
+    this.#tell(reply, loss);
+  }
+
+  #replace(draft) {
+    const before = this.#draft;
+    this.#draft = draft;
+    if (!before) return;
+    this.#editor.remember(() => {
+      this.#draft = before;
+      this.#display();
+      this.#sync();
+    });
+  }
+
+  #display() {
+    this.#player.show(null);
+    this.#runView.showScene(this.#draft.scene);
+  }
+
+  #reopen() {
+    this.#display();
+    this.#sync();
     this.#runView.board.canvas.focus({ preventScroll: true });
   }
 
-  /** Another maze may have taken this one's place by the time that the edit is sent. */
-  #edit(draft, edit) {
-    this.#queue(async () => draft === this.#draft && this.#tell(await post("api/draft/edit", { draft, ...edit })));
+  #edit(edit) {
+    this.#draft.scene = { ...this.#draft.scene, tiles: this.#runView.board.tiles.values.slice() };
+    this.#sync(edit);
   }
 
-  #adopt(reply) {
-    this.#draft = reply.draft;
-    tabMemory.set(this.#key, reply.draft);
-    this.#origin.title = dimensions(reply.scene);
-    this.#tell(reply);
+  /** Tries again until the server has the maze. */
+  #sync(edit) {
+    const [draft, { scene }] = [this.#draft, this.#draft];
+    this.#queue(async () => {
+      clearTimeout(this.#retry);
+      if (draft !== this.#draft) return;
+      try {
+        this.#tell(await draft.sync(edit, scene));
+      } catch (error) {
+        showNote(this.#facts, "warn", `The maze is only in this tab for now. ${error.message}`);
+        this.#retry = setTimeout(() => this.#sync(), RETRY_MILLISECONDS);
+      }
+    });
   }
 
-  async #display(reply) {
-    const scene = await unpackScene(reply.scene);
-    await this.#player.show(null);
-    this.#runView.showScene(scene);
-    this.#editor.forget();
-    this.#adopt(reply);
+  /** The arguments that name the maze, once the server's copy is sure to be the one that is drawn. */
+  async #named() {
+    await this.#queue(() => {});
+    this.#tell(await this.#draft.sync());
+    return { draft: this.#draft.name };
   }
 
-  #tell({ shortest, seed, edited }) {
-    this.#origin.textContent = edited ? "edited" : seed === null ? "from a file" : `seed ${seed}`;
-    if (shortest === null) showNote(this.#facts, "bad", "No solution: the exit is cut off.");
-    else showNote(this.#facts, "good", `Solvable in ${plural(shortest, "move")}.`);
+  #tell({ shortest, seed, edited }, more = "") {
+    tabMemory.set(this.#key, this.#draft.name);
+    this.#isEdited = edited;
+    this.#origin.title = dimensions(this.#draft.scene);
+    this.#origin.textContent = edited ? "edited" : seed === null ? "your own" : `seed ${seed}`;
+    if (shortest === null) showNote(this.#facts, "bad", `No solution: the exit is cut off.${more}`);
+    else showNote(this.#facts, "good", `Solvable in ${plural(shortest, "move")}.${more}`);
     this.#runView.warn(shortest === null && "This maze has no solution");
     this.#player.hasMaze = shortest !== null;
   }

@@ -5,6 +5,7 @@ export class Timeline {
   /** Each with `undo`, and with `now`: how everything stood after it. */
   frames = [];
   cursor = 0;
+  hasEvictions = false;
   #board;
   #whole;
   #shown;
@@ -16,7 +17,7 @@ export class Timeline {
   constructor(board, scene, whole) {
     [this.#board, this.#whole, this.#shown, this.#latest] = [board, whole, scene.tiles, scene.tiles.slice()];
     this.hasFog = scene.tiles.includes(TILE.UNSEEN);
-    this.#now = { focus: scene.focus, pieces: scene.pieces, trail: [], fault: null, words: "", calls: 0, causes: {} };
+    this.#now = { focus: scene.focus, pieces: scene.pieces, trail: [], fault: null, words: "", calls: 0, repeats: 0 };
     board.show({ ...scene, tiles: whole });
   }
 
@@ -37,10 +38,9 @@ export class Timeline {
         this.#latest[tiles[at]] = tiles[at + 1];
       }
       const now = { ...this.#now };
-      if (cause) {
-        const causes = { ...now.causes, [cause]: (now.causes[cause] ?? 0) + 1 };
-        Object.assign(now, { calls: now.calls + 1, causes, trail: [], fault: null });
-      }
+      if (cause) Object.assign(now, { calls: now.calls + 1, trail: [], fault: null });
+      if (frame.earlier) now.repeats += 1;
+      this.hasEvictions ||= cause === "repeat_evicted";
       if (frame.trail) now.fault = null;
       for (const name of ["focus", "pieces", "trail", "fault", "words"]) now[name] = frame[name] ?? now[name];
       this.#now = now;

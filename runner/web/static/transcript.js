@@ -1,10 +1,13 @@
 // The frames as a list. Only the rows in view exist, and only the chosen one's full text is fetched.
 import { clamp, h, oncePerFrame, setText, sleep } from "../shared/dom.js";
-import { icon } from "../shared/icons.js";
+import { button, icon } from "../shared/icons.js";
+import { reasonFor } from "./reason.js";
 import { Row, ROW_HEIGHT } from "./row.js";
+import { inPageWords, OUR_WORDS } from "./wording.js";
 
 const SPARE_ROWS = 2;
 const TEXT_PAUSE = 120;
+const RETRY_PAUSE = 1000;
 let made = 0;
 
 export class Transcript {
@@ -19,6 +22,8 @@ export class Transcript {
   #sheet = h(".sheet");
   #list = h(".transcript", { role: "listbox", tabindex: 0, "aria-label": "Transcript" }, this.#sheet);
   #text = h("pre.text", { tabindex: 0, role: "region", "aria-label": "Full text" });
+  #reason = h(".reason", { role: "note", "aria-label": "Reason" });
+  #nextRepeat = button("down", "Next repeat", () => this.#toNextRepeat());
   #empty;
   #layOutSoon = oncePerFrame(() => this.#layOut());
 
@@ -31,7 +36,8 @@ export class Transcript {
       this.#height = this.#list.clientHeight;
       this.#reveal();
     }).observe(this.#list);
-    this.element = h("section.block.fill.record", h("h2", "Transcript"), this.#empty, this.#list, this.#text);
+    const heading = h(".heading", h("h2", "Transcript"), this.#nextRepeat);
+    this.element = h("section.block.fill.record", heading, this.#empty, this.#list, this.#reason, this.#text);
   }
 
   clear() {
@@ -39,7 +45,8 @@ export class Transcript {
     this.#rows = [];
     this.#sheet.replaceChildren();
     setText(this.#text, "");
-    this.#list.hidden = this.#text.hidden = true;
+    this.#reason.replaceChildren();
+    this.#list.hidden = this.#text.hidden = this.#nextRepeat.hidden = true;
     this.#empty.hidden = false;
   }
 
@@ -49,9 +56,18 @@ export class Transcript {
     this.#list.hidden = this.#text.hidden = false;
     this.#empty.hidden = true;
     this.#sheet.style.height = `${frames.length * ROW_HEIGHT}px`;
+    this.#nextRepeat.hidden = !frames.at(-1).now.repeats;
     if (!moved) return this.#layOut();
+    this.#reason.replaceChildren(...reasonFor(frames, cursor, this.#onpick));
     this.#reveal();
     this.#fetchText();
+  }
+
+  /** After the last comes the first. */
+  #toNextRepeat() {
+    const after = (start) => this.#frames.findIndex(({ earlier }, index) => index > start && earlier !== undefined);
+    const next = after(this.#cursor);
+    this.#onpick(next < 0 ? after(-1) : next);
   }
 
   #reveal() {
@@ -93,8 +109,13 @@ export class Transcript {
     for (let shown; this.#frames[this.#cursor] && shown !== this.#frames[this.#cursor]; await sleep(TEXT_PAUSE)) {
       const frames = this.#frames;
       shown = frames[this.#cursor];
-      const text = await this.#textOf(this.#cursor).catch((error) => error.message);
-      if (frames === this.#frames) setText(this.#text, text);
+      const text = await this.#textOf(this.#cursor).catch((error) => error);
+      if (frames !== this.#frames) continue;
+      if (text instanceof Error) {
+        setText(this.#text, text.message);
+        shown = null;
+        await sleep(RETRY_PAUSE);
+      } else setText(this.#text, OUR_WORDS.includes(shown.kind) ? inPageWords(text) : text);
     }
     this.#isFetching = false;
   }

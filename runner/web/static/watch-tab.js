@@ -1,9 +1,9 @@
-// The Watch tab: a list, and beside it a run, an episode, a benchmark's report, or an invitation.
+// The Watch tab: a list, and beside it a run, an episode, a report, or an invitation.
 import { address } from "../shared/api.js";
 import { h, setText } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { mazeLine } from "./gauges.js";
-import { RunList } from "./run-list.js";
+import { link, progressLine, RunList } from "./run-list.js";
 import { RunView } from "./run-view.js";
 
 export class WatchTab {
@@ -13,12 +13,18 @@ export class WatchTab {
   #place = {};
   #title = h("h2.stage-title");
   #spread = h("section.spread");
+  #bar = h("progress");
+  #progressText = h("p");
+  #progress = h(".progress", { role: "status", "aria-label": "Progress" }, this.#bar, this.#progressText);
 
   constructor(setup) {
     const runView = (this.#runView = new RunView(setup));
     runView.lead.append(this.#title);
     runView.onnews = () => setText(this.#title, runView.summary ? mazeLine(runView.summary) : "");
-    this.#runList.onlisting = ({ report }) => report && !this.#place.run && this.#showReport(this.#place.folder ?? "");
+    runView.onstart = (run) => (run === this.#place.run ? runView.open({ run }) : location.assign(link({ run })));
+    this.#runList.onlisting = (listing) => {
+      if ((listing.report || listing.progress) && !this.#place.run) this.#showReport(listing);
+    };
     this.element = h("main.view.watch", this.#runList.element, runView.stage, runView.report, this.#spread);
   }
 
@@ -33,19 +39,30 @@ export class WatchTab {
     if (!this.#show(JSON.stringify(source))) return;
     setText(this.#title, "");
     this.#runView.open(source);
-    this.#runView.stage.scrollIntoView({ block: "nearest" });
+    this.#runView.reveal();
   }
 
-  #showReport(folder) {
+  /** It is loaded again whenever it has been written again. */
+  #showReport(listing) {
+    const { report, written, live, progress, root } = listing;
+    const { folder = "" } = this.#place;
     const src = address("api/report", { folder });
-    this.#show(src, () => [
+    this.#show(`${src} ${written}`, () => [
       h(
         ".toolbar",
         h("h2.stage-title", folder || "Report"),
-        h("a.button", { href: src, target: "_blank" }, icon("open"), "Open in a tab"),
+        report && h("a.button", { href: src, target: "_blank" }, icon("open"), "Open in a tab"),
       ),
-      h("iframe", { src, sandbox: true, title: "Benchmark report" }),
+      this.#progress,
+      report
+        ? h("iframe", { src, sandbox: true, title: "Report" })
+        : h(".empty", icon("chart"), h("p", "The report appears here when the benchmark ends.")),
     ]);
+    this.#progress.hidden = !live && !(progress?.done < progress?.total);
+    this.#bar.hidden = !progress;
+    if (progress) Object.assign(this.#bar, { max: progress.total, value: progress.done });
+    const next = live ? report && "The report below is from before." : `To go on: maze-runner resume ${root}/${folder}`;
+    setText(this.#progressText, [progressLine(listing), next].filter(Boolean).join(". "));
   }
 
   /** Makes way for the runView, or for what `content` gives. Says whether that is a change. */
@@ -61,6 +78,6 @@ export class WatchTab {
 }
 
 function invitation() {
-  const words = "Replay a run call by call, follow an MCP client while it plays, or open a benchmark's report.";
+  const words = "Replay a run call by call, follow an MCP client while it plays, or open the report of a benchmark, an audit or a recall test.";
   return [h(".empty", icon("logo"), h("h3", "Choose something to watch"), h("p", words))];
 }
