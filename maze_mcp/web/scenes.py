@@ -35,7 +35,9 @@ def answer_marks(verdict: Verdict | None) -> dict[str, Any]:
     """What an answer adds to a scene."""
     if verdict is None:
         return {"trail": [], "fault": None}
-    return {"trail": _corners(verdict.trail), "fault": verdict.fault} | ({"pieces": verdict.pieces} if verdict.pieces else {})
+    return {"trail": _corners(verdict.trail), "fault": verdict.fault} | (
+        {"pieces": verdict.pieces} if verdict.pieces else {}
+    )
 
 
 def standing_verdict(episode: Episode) -> Verdict | None:

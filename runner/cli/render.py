@@ -20,6 +20,7 @@ from runner.trace.folder import TRACE
 from runner.trace.journal import StoredRun
 from runner.trace.state import RunState
 from runner.trace.store import open_store
+from runner.trace.tail import status_of
 
 _SNIFFED_BYTES = 64
 
@@ -68,18 +69,17 @@ def _starts_as_a_trace(path: Path) -> bool:
 
 
 def _run(trace: Path) -> PlaySummary:
-
-    return PlaySummary.of_run(RunState.from_events(read_trace(trace)))
+    state = RunState.from_events(read_trace(trace))
+    return PlaySummary.of_run(state, status_of(state, trace))
 
 
 def _stored_episode(handle: str, path: Path | None) -> PlaySummary:
-
     with open_store(path) as store:
-        return PlaySummary.of_run(StoredRun(store, handle).state)
+        run = StoredRun(store, handle)
+    return PlaySummary.of_run(run.state, run.episode.status)
 
 
 def _maze_file(path: Path, text: str, game: str | None, level_index: int | None, solution: bool) -> PlaySummary:
-
     level = level_from_text(path, text, game, level_index=level_index)
     best = level.solution() if solution else None
     return PlaySummary(level, path.name, verdict=level.judge(best.answer) if best else None)

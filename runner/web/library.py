@@ -82,7 +82,11 @@ class Library:
             trace = self.find(name, TRACE)
             written, live = trace.stat().st_mtime_ns, is_in_use(trace.parent)
             # A resumed run has the result of its last stop, and a trace that has grown since.
-            if not live and self.has(name, RESULT) and (result := self.find(name, RESULT)).stat().st_mtime_ns >= written:
+            if (
+                not live
+                and self.has(name, RESULT)
+                and (result := self.find(name, RESULT)).stat().st_mtime_ns >= written
+            ):
                 return _from_result(result, result.stat().st_mtime_ns)
             return self._from_trace(name, written, live)
         except (MazeError, OSError, ValueError, KeyError, TypeError, RecursionError):

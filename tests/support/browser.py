@@ -63,11 +63,10 @@ def page(browser):
 
     with browser.new_context(viewport={"width": 1280, "height": 860}) as context:
         context.set_default_timeout(PATIENCE_MS)
-        opened = context.new_page()
-        opened.on("pageerror", lambda error: faults.append(error.stack))
-        opened.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        opened.on("request", note_request)
-        yield opened
+        context.on("weberror", lambda fault: faults.append(fault.error.stack))
+        context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        context.on("request", note_request)
+        yield context.new_page()
     assert faults == []
 
 

@@ -39,6 +39,7 @@ class Site:
     def __init__(self, url, http):
         self.url, self.http = url, http
         self.origin, self.token = url.split("/?token=")
+        self.port = int(self.origin.rpartition(":")[2])
 
     def request(self, method, path, **arguments):
         given = {"params" if method == "GET" else "json": arguments}
@@ -75,13 +76,20 @@ class Site:
 
 
 @contextmanager
-def page_site(**presets):
+def page_site(port=0, **presets):
     given = {name: presets.pop(name) for name in settings_of(RunSettings) if name in presets}
     presets["settings"] = RunSettings(**{"model": "scripted/dfs"} | given)
-    with Store() as store, listen(HOST, 0) as listener, httpx2.Client(trust_env=False, timeout=60) as http:
+    with Store() as store, listen(HOST, port) as listener, httpx2.Client(trust_env=False, timeout=60) as http:
         server, url = page_server(Presets(**presets), store, listener)
         with on_a_thread(server, listener):
             yield Site(url, http)
+
+
+def cut_short(name, lines):
+    """Leaves a stored run as `kill -9` would have, after so many lines of its trace."""
+    folder = RunFolder(RUNS / name)
+    folder.trace.write_bytes(b"".join(folder.trace.read_bytes().splitlines(keepends=True)[:lines]))
+    folder.result.unlink()
 
 
 def stored_run(name, model="dfs", level=None, **settings):

@@ -157,7 +157,9 @@ export class Player {
     this.#costField.hidden = isFree;
     for (const control of [model, strategy, window]) control.disabled = this.isBusy;
     cap.disabled = this.isBusy || isFree;
-    const paid = this.#runView.canStop ? "To change the limit, stop and go on." : "You see the forecast before it starts.";
+    const paid = this.#runView.canStop
+      ? "To change the limit, stop and go on."
+      : "You see the forecast before it starts.";
     showNote(this.#notice, "plain", isFree ? "A script, not a model. It is free." : paid);
     setText(this.#goLabel, this.#runView.summary?.way_on ? "Start over" : this.#verb);
     this.#go.disabled = this.isBusy || !this.#hasMaze;

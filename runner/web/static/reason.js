@@ -15,7 +15,9 @@ export function reasonFor(frames, index, onpick) {
   const { cause, earlier, turns_back: back, dropped, line } = frames[index];
   if (dropped) {
     const rest = line ? "This stands in their place:" : "No summary stands in their place.";
-    return [h("p", dropped.length ? `It dropped the replies to ${callList(dropped)}. ${rest}` : "It dropped no reply.")];
+    return [
+      h("p", dropped.length ? `It dropped the replies to ${callList(dropped)}. ${rest}` : "It dropped no reply."),
+    ];
   }
   if (earlier === undefined) return [];
   const call = `call ${count(frames[earlier].now.calls)}`;

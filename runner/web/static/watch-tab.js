@@ -78,6 +78,7 @@ export class WatchTab {
 }
 
 function invitation() {
-  const words = "Replay a run call by call, follow an MCP client while it plays, or open the report of a benchmark, an audit or a recall test.";
+  const words =
+    "Replay a run call by call, follow an MCP client while it plays, or open the report of a benchmark, an audit or a recall test.";
   return [h(".empty", icon("logo"), h("h3", "Choose something to watch"), h("p", words))];
 }

@@ -126,3 +126,35 @@ def test_the_view_shows_ice_and_a_refusal(server, chat):
     server.call("IceStep", direction="right")
     expect(view.locator(".status")).to_have_text("Solved")
     expect(chat("NewMaze", width=1).locator(".note")).to_contain_text("width must be")
+
+
+def test_a_refused_answer_goes_once_the_moves_solve_the_level(server, chat):
+    view = chat("IceReset", board=ONE_SLIDE)
+    server.call("ValidateSolution", answer="LEFT")
+    expect(view.locator(".note")).to_contain_text("not every piece")
+    server.call("IceStep", direction="right")
+    expect(view.locator(".status")).to_have_text("Solved")
+    expect(view.locator(".note")).to_be_empty()
+    expect(view.locator(".legend")).not_to_contain_text("fails")
+
+
+def test_ice_that_an_answer_solved_has_its_pieces_on_the_exits():
+    episode = Episode(make_level("ice", board=ONE_SLIDE))
+    episode.answer("RIGHT")
+    assert chat_view_state(episode)["scene"]["pieces"] == ((3, 1),)
+
+
+def test_one_refused_poll_does_not_end_the_view(page, server, chat):
+    view = chat("NewMaze", maze=CORRIDOR)
+    expect(view.locator(".status")).to_have_text("Live")
+    page.evaluate("""() => {
+        window.answer = window.callTool;
+        window.callTool = async () => ({ isError: true, content: [{ type: "text", text: "The store is busy." }] });
+    }""")
+    expect(view.locator(".note")).to_contain_text("The store is busy.")
+    expect(view.locator(".status")).to_have_text("Unavailable")
+    page.evaluate("() => { window.callTool = window.answer; }")
+    server.call("GetNeighbours", x=1, y=0)
+    expect(view.locator(".caption")).to_contain_text("1 step")
+    expect(view.locator(".status")).to_have_text("Live")
+    expect(view.locator(".note")).to_be_empty()

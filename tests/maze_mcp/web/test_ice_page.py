@@ -1,4 +1,6 @@
 import json
+import re
+from contextlib import contextmanager
 
 import pytest
 import uvicorn
@@ -16,10 +18,13 @@ TRAP = ["#####", "#a.e#", "#.###", "#...#", "#####"]
 NO_WAY = ["#####", "#ae.#", "#####"]
 
 
+def pack(*boards, **fields):
+    return read_levels(json.dumps([{"annotated_board": board, **fields} for board in boards]))
+
+
 @pytest.fixture
 def client():
-    levels = read_levels(json.dumps([{"annotated_board": board} for board in (TRAP, NO_WAY)]))
-    return TestClient(Starlette(routes=ice_routes(levels)))
+    return TestClient(Starlette(routes=ice_routes(pack(TRAP, NO_WAY))))
 
 
 def ask(client, what, level, moves=""):
@@ -42,14 +47,29 @@ def test_a_bad_move_is_named(client):
     assert "'sideways'" in ask(client, "state", 0, "sideways")["error"]
 
 
+@contextmanager
+def served(app, port=0):
+    with listen("127.0.0.1", port) as listener:
+        with on_a_thread(uvicorn.Server(uvicorn.Config(app, log_level="warning")), listener):
+            yield listener.getsockname()[1]
+
+
+@contextmanager
+def playing(page, levels, **options):
+    with served(openenv_app(levels, **options)) as port:
+        page.goto(f"http://127.0.0.1:{port}/web")
+        expect(shown(page, "Status")).to_have_text("Live")
+        yield port
+
+
 @pytest.fixture
 def web(page):
-    with listen("127.0.0.1", 0) as listener:
-        server = uvicorn.Server(uvicorn.Config(openenv_app(load_levels()), log_level="warning"))
-        with on_a_thread(server, listener):
-            page.goto(f"http://127.0.0.1:{listener.getsockname()[1]}/web")
-            expect(shown(page, "Status")).to_have_text("Live")
-            yield page
+    with playing(page, load_levels()):
+        yield page
+
+
+def moves(page):
+    return shown(page, "Moves").get_by_role("listitem")
 
 
 def test_choose_and_win_a_level_by_keyboard(web):
@@ -66,16 +86,52 @@ def test_choose_and_win_a_level_by_keyboard(web):
 
 
 def test_hint_undo_reset_and_reload(web):
-    moves, first = shown(web, "Moves").get_by_role("listitem"), load_levels().level(0).solution().answer.split(", ")[0]
+    first = load_levels().level(0).solution().answer.split(", ")[0]
     web.keyboard.press("h")
     expect(web.get_by_text(f"Slide {first.lower()}.")).to_be_visible()
     for _ in range(3):
         press(web, f"Slide {first.lower()}")
     expect(web.get_by_role("row", name="Same direction again")).to_contain_text("\N{MINUS SIGN}1")
     web.keyboard.press("u")
-    expect(moves).to_have_count(2)
+    expect(moves(web)).to_have_count(2)
     web.reload()
-    expect(moves).to_have_count(2)
+    expect(moves(web)).to_have_count(2)
     expect(shown(web, "Prompt")).to_contain_text("LAST STEP")
     web.keyboard.press("r")
-    expect(moves).to_have_count(0)
+    expect(moves(web)).to_have_count(0)
+
+
+def test_no_hint_leads_past_the_step_limit(page):
+    with playing(page, pack(TRAP, max_steps=2)):
+        for key in ("ArrowDown", "h"):
+            page.keyboard.press(key)
+        expect(page.locator(".advice")).to_contain_text("takes 2 moves, and the limit leaves 1")
+        expect(page.locator(".pad .primary")).to_have_count(0)
+
+
+def test_a_click_on_the_chosen_grade_keeps_the_game(web):
+    press(web, "Slide left")
+    web.locator(".grades [aria-pressed=true]").click()
+    press(web, "Slide up")
+    expect(moves(web)).to_have_text([re.compile("LEFT"), re.compile("UP")])
+
+
+def test_a_failed_move_is_kept_but_not_for_another_level_file(page):
+    with playing(page, pack(TRAP)) as port:
+        pass
+    press(page, "Slide down")
+    expect(page.locator(".advice")).to_contain_text("does not answer")
+    press(page, "Slide right")  # Nothing may cover the arrows.
+    with served(openenv_app(pack(TRAP)), port):
+        expect(moves(page)).to_have_text([re.compile("DOWN"), re.compile("RIGHT")])
+    with served(openenv_app(pack(NO_WAY, TRAP)), port):
+        page.reload()
+        expect(page.locator(".advice")).to_contain_text("other levels")
+        expect(moves(page)).to_have_count(0)
+
+
+def test_a_row_explains_the_progress_reward(page):
+    with playing(page, pack(TRAP), reward="progress"):
+        press(page, "Slide down")
+        rows = ["Moves nearer to a solution\N{MINUS SIGN}1", "Reward\N{MINUS SIGN}1"]
+        expect(page.get_by_role("row")).to_have_text(rows)

@@ -7,6 +7,7 @@ from maze_mcp.store import Store
 from runner.agent.mcp_client import connect
 from tests.support.browser import browser, page  # noqa: F401
 from tests.support.page import page_site
+from tests.support.solve_tab import opened
 
 
 @pytest.fixture(autouse=True)
@@ -26,3 +27,8 @@ def mcp_server_in_this_process(monkeypatch):
 def site():
     with page_site(width=11, height=11, seed=7) as running:
         yield running
+
+
+@pytest.fixture
+def tab(page, site):  # noqa: F811
+    return opened(page, site)

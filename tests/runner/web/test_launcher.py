@@ -11,7 +11,7 @@ from runner.trace.folder import PICTURES
 from runner.web.pace import Paced
 from runner.web.plans import choose_settings
 from runner.web.presets import Presets
-from tests.support.page import page_site
+from tests.support.page import cut_short, page_site, stored_run
 from tests.support.players import CORRIDOR, Canned, reply
 from tests.support.simulator import simulator
 
@@ -121,3 +121,35 @@ def test_a_paced_script_waits_between_turns():
     for _ in range(3):
         anyio.run(script.complete, Request([], 10))
     assert time.monotonic() - began >= 3 / 50
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ('"base_url":"http://127.0.0.1:{port}"', "another endpoint"),
+        ('"server":"http://127.0.0.1:{port}"', "another endpoint"),
+        ('"strategy":"some.module:Class"', "must be one of"),
+    ],
+)
+def test_a_trace_cannot_choose_where_a_key_goes_or_what_code_runs(site, setting, cause):
+    stored_run("one")
+    cut_short("one", 5)
+    trace = Path("runs/one/trace.jsonl")
+    text = trace.read_text(encoding="utf-8").replace('"strategy":"none"', setting.format(port=site.port))
+    trace.write_text(text, encoding="utf-8")
+    assert cause in site.refusal("POST", "api/plan", run="one")
+
+
+def test_a_run_goes_on_only_once_and_only_if_it_can(site):
+    stored_run("solved")
+    stored_run("bench/episodes/one", max_turns=2)
+    Path("runs/bench/bench.json").touch()
+    for run in ("solved", "bench/episodes/one"):
+        assert "cannot go on" in site.refusal("POST", "api/plan", run=run)
+    stored_run("sorted/one", max_turns=4)
+    first, second, third = (site.post("api/plan", run="sorted/one")["plan"] for _ in range(3))
+    assert site.post("api/start", plan=first, pace=0.001) == {"run": "sorted/one"}
+    assert "going on already" in site.refusal("POST", "api/start", plan=second)
+    site.post("api/pace", run="sorted/one", pace=0)
+    assert site.ending("sorted/one")["summary"]["status"] == "solved"
+    assert "in the meantime" in site.refusal("POST", "api/start", plan=third)

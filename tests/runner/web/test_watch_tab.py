@@ -41,7 +41,7 @@ def test_scrubbing_keeps_maze_meter_and_transcript_in_step(page, site):
     slider.fill("40")
     step, midway = state.steps[39], painted(page)
     expect(shown(page, "Context used")).to_have_text(f"{step.used:,} / 200,000")
-    expect(page.locator(".entry[aria-selected=true]")).to_contain_text("({x}, {y})".format(**step.action))
+    expect(page.locator(".entry[aria-selected=true]")).to_contain_text("(x={x}, y={y})".format(**step.action))
     expect(shown(page, "Full text")).to_contain_text('"position":{{"x":{x},"y":{y}}}'.format(**step.action))
     assert page.locator(".entry").count() < 30 < len(state.steps)
     shown(page, "Transcript").press("Home")
@@ -79,7 +79,7 @@ def test_a_report_opens_but_cannot_run_a_script(page, site):
     report = "<h1>Inert</h1><script>document.querySelector('h1').textContent = 'Ran'</script>"
     Path("runs/bench/report.html").write_text(report, encoding="utf-8")
     page.goto(f"{site.url}#watch")
-    page.get_by_role("link", name="benchmark").click()
+    page.get_by_role("link", name="report").click()
     expect(page.frame_locator("iframe").locator("h1")).to_have_text("Inert")
     with page.expect_popup() as popup:
         page.get_by_role("link", name="Open in a tab").click()

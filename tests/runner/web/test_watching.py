@@ -13,7 +13,7 @@ from maze_mcp.scene import Tile
 from maze_mcp.store import Store
 from runner.pictures.play_summary import PlaySummary
 from runner.trace.file import TraceWriter
-from tests.support.page import stored_run, unpacked
+from tests.support.page import cut_short, stored_run, unpacked
 from tests.support.players import CORRIDOR, CORRIDOR_PATH, Canned, ask, reply
 
 TRACE = Path("runs/one/trace.jsonl")
@@ -55,14 +55,12 @@ def test_another_run_under_the_same_name_starts_afresh(site):
     assert new["opening"]["scene"]["width"] == 9 and new["frames"][0]["kind"] == "task"
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="a trace has no lock there")
 def test_a_killed_run_is_told_from_one_that_waits(site):
     def statuses():
         return {site.get("api/news", run="one")["summary"]["status"], site.get("api/runs")["items"][0]["status"]}
 
     stored_run("one")
-    TRACE.write_bytes(b"".join(TRACE.read_bytes().splitlines(keepends=True)[:5]))
-    Path("runs/one/result.json").unlink()
+    cut_short("one", 5)
     writer = TraceWriter(TRACE)
     assert statuses() == {"solving"}
     writer.close()
