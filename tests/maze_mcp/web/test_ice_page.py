@@ -49,9 +49,9 @@ def test_a_bad_move_is_named(client):
 
 @contextmanager
 def served(app, port=0):
-    with listen("127.0.0.1", port) as listener:
-        with on_a_thread(uvicorn.Server(uvicorn.Config(app, log_level="warning")), listener):
-            yield listener.getsockname()[1]
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+    with listen("127.0.0.1", port) as listener, on_a_thread(server, listener):
+        yield listener.getsockname()[1]
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from tests.support.needs import tool
 END, HOME = "\ue010", "\ue011"
 PACE = "//input[@name='pace']"
 COLOURS_DRAWN = """const canvas = document.querySelector("main:not([hidden]) canvas");
-    return new Set(new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size"""
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return new Set(new Uint32Array(data.buffer)).size"""
 
 
 def test_edit_solve_stop_go_on_replay_and_play_ice(site, tmp_path):
