@@ -40,7 +40,3 @@ class Tail:
 def status_of(state: RunState, trace: Path) -> str:
     """A trace with no end is either being written, or was left by a process that was killed."""
     return state.status if state.ended or is_in_use(trace.parent) else "interrupted"
-
-
-def is_being_written(trace: Path) -> bool:
-    return is_in_use(trace.parent)

@@ -8,8 +8,10 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from maze_mcp.errors import MazeError
 from maze_mcp.web.serving import Json
+from runner.agent_audit.results import RESULTS as AUDIT
 from runner.bench.folder import PLAN, BenchFolder
 from runner.bench.scores import JUDGED
+from runner.model_recall.asking import MANIFEST as RECALL
 from runner.trace.folder import RESULT, TRACE
 from runner.trace.lock import is_in_use
 from runner.web.recent import Recent
@@ -17,7 +19,7 @@ from runner.web.run_timeline import RunTimeline
 
 REPORT = "report.html"
 TIMELINES_KEPT = 32
-_KINDS = {PLAN: "benchmark", "audit.json": "audit", "recall.json": "recall"}
+_KINDS = {PLAN: "benchmark", AUDIT: "audit", RECALL: "recall"}
 _LISTED_FIELDS = ("game", "width", "height", "model", "scripted", "strategy", "tool_calls")
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from maze_mcp.errors import MazeError
 from maze_mcp.web.serving import Json
-from runner.bench.folder import is_benchmark
+from runner.agent_audit.results import RESULTS as AUDIT
+from runner.bench.folder import PLAN
 from runner.trace.resuming import changes_to_go_on
 from runner.trace.state import RunState
 from runner.trace.tail import Tail, status_of
@@ -62,8 +63,8 @@ class RunTimeline(Timeline):
 
 def way_on(state: RunState, folder: Path) -> Json | None:
     """The settings to change so that a run gets further. With a `strategy` among them it has to fork."""
-    if any(map(is_benchmark, folder.parents)):
-        return None  # Its episodes share one limit, so they go on together.
+    if any((parent / name).exists() for parent in folder.parents for name in (PLAN, AUDIT)):
+        return None  # It is part of a whole, with one limit and one report.
     settings = state.started.settings
     # An overflow may be forked even where it had a strategy: with another, or with a larger window.
     return changes_to_go_on(state, replace(settings, strategy="none"))
