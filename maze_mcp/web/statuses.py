@@ -1,7 +1,7 @@
 """What a status is called, in the page, the chat view and the pictures alike."""
 
 STATUS_NAMES = {
-    "exit_found": "Saw Exit, Not Solved",
+    "exit_found": "No Valid Path",
     "budget_exceeded": "At Spending Limit",
     "released": "Run Ended",
 }

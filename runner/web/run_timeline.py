@@ -55,7 +55,7 @@ class RunTimeline(Timeline):
             "strategy": settings.strategy,
             "window": state.meter.window if state.sees_context else None,
             "estimated": state.meter.estimated,
-            "max_cost": settings.max_cost,
+            "max_cost": None if settings.agent and not settings.tap else settings.max_cost,
             "maybe_billed": state.maybe_billed + (0 if live else sum(state.in_flight)),
             "way_on": None if live or self._fault else way_on(state, self._trace.parent),
         }

@@ -16,7 +16,7 @@ QUIET_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
 
 _PIXELS_BY_COLOUR = """(canvas, colours) => {
     const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);

@@ -4,11 +4,12 @@ import base64
 import threading
 import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
+import anyio
 import httpx2
-from anyio.from_thread import start_blocking_portal
 
 from maze_mcp.listening import listen
 from maze_mcp.store import Store
@@ -92,8 +93,13 @@ def cut_short(name, lines):
     folder.result.unlink()
 
 
+def off_this_thread(work, *arguments, **options):
+    """Playwright keeps this one's event loop."""
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(work, *arguments, **options).result()
+
+
 def stored_run(name, model="dfs", level=None, **settings):
-    """Plays a run into runs/NAME, on a thread, since Playwright keeps this one's event loop. Gives its state."""
+    """Plays a run into runs/NAME. Gives its state."""
     model = scripted_model(model) if isinstance(model, str) else model
-    with start_blocking_portal() as portal:
-        return portal.call(partial(play, model, level, RunFolder.create(RUNS / name), **settings))
+    return off_this_thread(anyio.run, partial(play, model, level, RunFolder.create(RUNS / name), **settings))

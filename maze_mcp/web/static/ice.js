@@ -97,7 +97,10 @@ export class IceView {
   }
 
   #change(next) {
-    this.#queue(() => this.#go({ board: this.#position.board, ...next(this.#position) }));
+    this.#queue(() => {
+      const { level, moves } = next(this.#position);
+      return this.#go({ level, moves, board: level === this.#position.level ? this.#position.board : null });
+    });
   }
 
   #ask(path) {
@@ -111,8 +114,9 @@ export class IceView {
     this.#remember(position);
     try {
       const state = await this.#ask("ice/state");
-      if (state.board !== position.board) await this.#listLevels();
-      if (state.board === position.board || !position.moves.length) return await this.#show(state);
+      const isSameBoard = state.board === position.board;
+      if (!isSameBoard || !this.#levels) await this.#listLevels();
+      if (isSameBoard || !position.board) return await this.#show(state);
       await this.#go({ level: position.level, moves: [], board: state.board });
       this.#advise("warn", "The server has other levels now, so the game begins afresh.");
     } catch (error) {
@@ -135,7 +139,6 @@ export class IceView {
   }
 
   async #show(state) {
-    if (!this.#levels) await this.#listLevels();
     const level = this.#levels[state.observation.level_index];
     const slide = state.board === this.#position.board;
     const moves = state.history.map((step) => step.direction);

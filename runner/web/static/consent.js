@@ -47,7 +47,7 @@ function askConsent(forecast, running) {
   });
 }
 
-function notes({ cost, overflows, local, simulated, max_cost: cap }, running) {
+function notes({ cost, overflows, local, simulated, max_cost: cap, so_far: soFar }, running) {
   const unpriced = local
     ? ["plain", "It runs on this machine."]
     : ["bad", "With no price, the spending limit cannot hold. maze-runner ui --model NAME --price IN,OUT gives one."];
@@ -55,7 +55,8 @@ function notes({ cost, overflows, local, simulated, max_cost: cap }, running) {
     running > 0 && ["warn", `This is in addition to ${plural(running, "run")} still going on.`],
     simulated && ["plain", "The simulator answers: a script, not a model. Nothing is billed."],
     cost === null && unpriced,
-    cost > cap && ["warn", "The run is likely to stop at the spending limit."],
+    cost !== null && soFar?.cost > cost && ["warn", "It has cost more than this forecast already."],
+    Math.max(cost, soFar?.cost ?? 0) > cap && ["warn", "The run is likely to stop at the spending limit."],
     overflows && ["warn", "The context is likely to overflow before the exit is found."],
   ].filter(Boolean);
 }

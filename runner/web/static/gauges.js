@@ -78,7 +78,7 @@ export class Gauges {
 }
 
 function moneyLine({ model, live, max_cost: cap, maybe_billed: unsure }, cost) {
-  if (!model || isScript(model) || (cost === undefined && !unsure && !live)) return "";
+  if (cap == null || isScript(model) || (cost === undefined && !unsure && !live)) return "";
   if (cost === undefined && !unsure) return `Spending limit ${dollars(cap)}, if the model has a price.`;
   return `Spending limit ${dollars(cap)}.${unsure ? ` Up to ${dollars(unsure)} more may have been billed.` : ""}`;
 }

@@ -63,5 +63,5 @@ function outlook({ strategy, max_turns: turns, max_stall: stall }) {
   if (strategy) return "A fork is a new run from the last turn that fitted. This one stays as it is.";
   if (turns) return `It goes on from here, up to ${count(turns)} turns in all.`;
   if (stall) return `It goes on from here, until ${count(stall)} calls in a row show nothing new.`;
-  return "It goes on from here. No call is made twice.";
+  return "It goes on from its last call.";
 }

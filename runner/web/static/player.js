@@ -81,7 +81,10 @@ export class Player {
     this.element.addEventListener("change", () => this.#strategies.fit(this.#form.values));
     this.element.elements.max_cost.placeholder = setup.player.max_cost;
     this.#strategies.fit(this.#form.values);
-    runView.onnews = () => this.#refresh();
+    runView.onnews = () => {
+      if (runView.canStop && this.#stop.disabled) this.#showInForce();
+      this.#refresh();
+    };
     runView.onstart = (run) => this.show(run);
     runView.nextStep.pace = () => PACES[this.#pace.value];
   }
@@ -130,7 +133,6 @@ export class Player {
     this.#refresh();
     await opened;
     if (run) scrollTo(0, 0);
-    if (this.#runView.canStop) this.#showInForce();
   }
 
   /** The run may have been started in another tab, or have gone on with other settings. */
@@ -140,7 +142,6 @@ export class Player {
     this.#form.fill({ model, strategy, max_cost, context_window: window === this.#setup.default_window ? "" : window });
     if (PACES.includes(controls.pace)) this.#pace.value = PACES.indexOf(controls.pace);
     this.#strategies.fit(this.#form.values);
-    this.#refresh();
   }
 
   async #sendPace() {
@@ -161,7 +162,9 @@ export class Player {
       ? "To change the limit, stop and go on."
       : "You see the forecast before it starts.";
     showNote(this.#notice, "plain", isFree ? "A script, not a model. It is free." : paid);
-    setText(this.#goLabel, this.#runView.summary?.way_on ? "Start over" : this.#verb);
+    const canGoOn = Boolean(this.#runView.summary?.way_on);
+    setText(this.#goLabel, canGoOn ? "Start over" : this.#verb);
+    this.#go.classList.toggle("primary", !canGoOn);
     this.#go.disabled = this.isBusy || !this.#hasMaze;
     this.#stop.disabled = !this.#runView.canStop;
     this.onchange();

@@ -22,7 +22,7 @@ export function reasonFor(frames, index, onpick) {
   if (earlier === undefined) return [];
   const call = `call ${count(frames[earlier].now.calls)}`;
   return [
-    h("p", `Repeats ${call}${back ? `, ${plural(back, "turn")} earlier` : ""}. That reply ${WHY[cause]}.`),
+    h("p", `Repeats ${call}${back ? ` (${plural(back, "turn")} earlier)` : ""}. That reply ${WHY[cause]}.`),
     button("up", `Go to ${call}`, () => onpick(earlier)),
   ];
 }

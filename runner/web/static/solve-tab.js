@@ -78,11 +78,13 @@ export class SolveTab {
     await this.#player.restore();
     // Solve plays the draft, so no other maze may stand in front of it.
     const played = this.#runView.maze;
+    const isOnShow = played && this.#draft.shows(played);
+    if (!isOnShow && this.#player.isBusy) {
+      this.#replace(new Draft("", played));
+      return this.#sync();
+    }
+    if (!isOnShow) this.#display();
     this.#tell(reply);
-    if (played && this.#draft.shows(played)) return;
-    if (!this.#player.isBusy) return this.#display();
-    this.#replace(new Draft("", played));
-    this.#sync();
   }
 
   async #carve() {

@@ -24,7 +24,7 @@ export const STRATEGY_HELP = {
   none: "Keeps everything, until the window overflows.",
   window: "Drops the oldest turns, and keeps nothing of them.",
   clear: "Blanks the oldest tool replies, and keeps the calls.",
-  compact: "Has the model sum up the older turns, which then go.",
+  compact: "Has the model sum up the older turns.",
   notes: "Gives the model a notebook that outlives each cut.",
   "server-clear": "Anthropic's API blanks the oldest tool replies.",
   "server-compact": "Anthropic's API sums up the conversation so far.",

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -15,7 +14,7 @@ from maze_mcp.store import Store
 from runner.trace.folder import RunFolder
 from runner.trace.lock import locked
 from tests.support.browser import expect, press, shown
-from tests.support.page import cut_short, page_site, stored_run
+from tests.support.page import cut_short, off_this_thread, page_site, stored_run
 from tests.support.players import CORRIDOR, Canned, ask, call, reply, walk_the_corridor
 from tests.support.servers import ONE_SLIDE
 from tests.support.solve_tab import opened, solve
@@ -29,12 +28,6 @@ def stored_episode(*journal, level=None):
         for sequence, entry in enumerate(journal):
             store.append(handle, sequence, entry, sum(it.kind == "action" for it in journal[: sequence + 1]))
     return handle
-
-
-def off_this_thread(work, *arguments, **options):
-    """Playwright keeps this one's event loop."""
-    with ThreadPoolExecutor() as pool:
-        return pool.submit(work, *arguments, **options).result()
 
 
 @pytest.fixture
@@ -165,7 +158,7 @@ def test_a_repeat_gives_its_reason_and_leads_back_and_on(page, site):
     stored_run("one", Canned(*(reply(ask(1, y)) for y in (0, 1, 0, 2, 1)), reply("No.")))
     page.goto(f"{site.url}#watch?run=one")
     press(page, "Next repeat")
-    expect(shown(page, "Reason")).to_contain_text("Repeats call 1, 2 turns earlier. That reply was still in the")
+    expect(shown(page, "Reason")).to_contain_text("Repeats call 1 (2 turns earlier). That reply was still in the")
     press(page, "Next repeat")
     expect(shown(page, "Tool calls")).to_have_text("5")
     press(page, "Go to call 2")
@@ -195,9 +188,9 @@ def test_a_seen_exit_with_no_path_reads_as_a_failure(page, site, drawn):
     stored_run("one", Canned(*walk_the_corridor(), reply("```solution\nS1\n```")))
     assert json.loads(Path("runs/one/result.json").read_bytes())["outcome"] == "exit_found"
     page.goto(f"{site.url}#watch?run=one")
-    expect(shown(page, "Status")).to_have_text("Saw Exit, Not Solved")
+    expect(shown(page, "Status")).to_have_text("No Valid Path")
     expect(shown(page, "Status")).to_have_attribute("data-tone", "bad")
-    assert drawn().outcome == "Saw Exit, Not Solved"
+    assert drawn().outcome == "No Valid Path"
 
 
 def test_a_refusal_names_the_pages_field(tab):

@@ -1,0 +1,52 @@
+"""In real Chromium: audits, recall reports and tapped runs in Watch."""
+
+import anyio
+
+import runner
+from runner.trace.folder import RUNS, RunFolder
+from tests.support.browser import expect, shown
+from tests.support.page import off_this_thread
+from tests.support.simulator import simulator
+from tests.support.tap import tapped
+
+
+def test_a_failed_check_is_one_click_from_its_request(page, site):
+    audit = off_this_thread(runner.audit, strategy="window", context_window=3000, only="keeps_facts", out="runs/one")
+    page.set_viewport_size({"width": 1280, "height": 640})
+    page.goto(f"{site.url}#watch")
+    page.get_by_role("link", name="audit").click()
+    report = page.frame_locator("iframe")
+    request = report.get_by_role("heading", name=f"Request {audit['checks'][0]['request']} (the fault)")
+    expect(request).to_be_attached()
+    expect(request).not_to_be_in_viewport()
+    report.get_by_role("link", name="See the request").click()
+    expect(request).to_be_in_viewport()
+    page.get_by_role("link", name="Cancelled").click()
+    expect(shown(page, "Status")).to_have_text("Cancelled")
+    expect(page.get_by_role("button", name="Go on")).to_have_count(0)
+
+
+def test_a_recall_report_opens_with_its_picture(page, site):
+    off_this_thread(runner.recall, "scripted/dfs", lengths=[2000], questions=3, out="runs/one")
+    page.goto(f"{site.url}#watch")
+    page.get_by_role("link", name="recall").click()
+    picture = page.frame_locator("iframe").locator("img")
+    expect(picture).to_be_visible()
+    expect(picture).not_to_have_js_property("naturalWidth", 0)
+
+
+def test_a_tapped_agent_is_replayed_with_its_context_cost_and_cuts(page, site):
+    async def forget_the_first_call(target):
+        async with tapped(target, folder=RunFolder.create(RUNS / "one")) as agent:
+            for _ in range(3):
+                await agent.turn()
+            del agent.messages[1:3]
+            await agent.turn()
+            return agent.result
+
+    with simulator() as api:
+        result = off_this_thread(anyio.run, forget_the_first_call, api.url)
+    page.goto(f"{site.url}#watch?run=one")
+    expect(shown(page, "Context used")).to_have_text(f"{result['context']['used']:,} / 200,000")
+    expect(shown(page, "Cost")).to_have_text(f"${result['cost_usd']:.4f}")
+    expect(page.locator(".entry[data-kind=cut]")).to_contain_text("dropped call 1")
