@@ -105,7 +105,7 @@ def test_an_episode_is_followed_through_the_store(site):
     news = site.get("api/news", episode=handle, edition=first["edition"], since=first["total"])
     assert [frame.get("cause", frame["kind"]) for frame in news["frames"]] == [
         "new",
-        "repeat",
+        "repeat_unknown",
         "illegal",
         "verdict",
         "end",
