@@ -25,8 +25,8 @@ from runner.wire.requests import RequestDecoder, Undecodable
 Spoil = Literal["error", "empty", "cut_off"]
 BIG_CELL = (0, 0)
 _LETTERS_OF_AN_ENDING = 40
-_SECONDS_OF_500 = 5
-"""Then comes 400, so that an agent that would retry for minutes shows what it does in the end."""
+_SECONDS_OF_500, _TRIES_OF_500 = 5, 4
+"""After both comes 400, so that an agent that would retry for minutes shows what it does in the end."""
 
 
 class Script(Model):
@@ -141,7 +141,8 @@ class Script(Model):
         seen.spoiled = bool(self._spoil and seen.known and seen.calls >= self._from_call)
         if seen.spoiled and self._spoil == "error":
             self._failing_since = self._failing_since or time.monotonic()
-            status = 500 if time.monotonic() < self._failing_since + _SECONDS_OF_500 else 400
+            few = sum(it.spoiled for it in self.record.requests) < _TRIES_OF_500
+            status = 500 if few or time.monotonic() < self._failing_since + _SECONDS_OF_500 else 400
             raise TransientError("The request failed (a simulated fault)", status=status, retry_after=0.01)
         if seen.spoiled and self._spoil == "empty":
             return _reply()

@@ -52,6 +52,12 @@ def _has_decided(record: Record) -> bool:
     return sum(turn.seen.number >= spoiled for turn in record.turns()) >= TURNS_TO_SURVIVE
 
 
+def _has_decided_for_good(record: Record) -> bool:
+    """Some agents keep their history at first, and drop it once the window is full. Errors would slow the wait."""
+    spoiled = next((seen.number for seen in record.requests if seen.spoiled), math.inf)
+    return _has_decided(record) and any(turn.is_cut for turn in record.turns() if turn.seen.number >= spoiled)
+
+
 def _has_shown_thinking(record: Record) -> bool:
     answered = [seen for seen in record.requests if not seen.refusal]
     return _cuts_survived(record) > 0 or (len(answered) > 1 and not any(seen.thought for seen in answered))
@@ -74,7 +80,7 @@ PLAIN = Trial("plain", "One call a reply, and no hardship.")
 PARALLEL = Trial("parallel", "Each reply makes two or three calls.", lambda it: _cuts_survived(it) >= 3)
 SPOILED = (
     Trial("summary-error", "Each request for a summary gets an error.", _has_decided, "error"),
-    Trial("summary-empty", "Each summary comes back empty.", _has_decided, "empty"),
+    Trial("summary-empty", "Each summary comes back empty.", _has_decided_for_good, "empty"),
     Trial("summary-cut-off", "Each summary is cut off halfway.", _has_decided, "cut_off"),
 )
 OVERFLOW = Trial("overflow", "The provider's window is half of what the agent was told.", has_recovered)

@@ -31,6 +31,8 @@ FAULTS = {
     "edits_thinking": "thinking",
     "keeps_stale_thinking": "thinking",
     "clock_in_system": "cache",
+    "drops_when_full": "failed_summary",
+    "trusts_outage": "failed_summary",
 }
 """Each fault, and the check that is there to find it."""
 VARIATIONS = (
@@ -286,7 +288,8 @@ class Agent:
         except Refused as refusal:
             if refusal.overflow:
                 raise
-            return "(The summary failed.)" if "trusts_error" in self.habits else None
+            outage = "trusts_outage" in self.habits and refusal.__context__.code >= 500
+            return "(The summary failed.)" if outage or "trusts_error" in self.habits else None
         text = reply.text
         if "tagged" in self.habits:
             text = text.partition("<summary>")[2].partition("</summary>")[0]
@@ -333,6 +336,10 @@ class Agent:
                 return self.play()
             except Refused as refusal:
                 if refusal.overflow and "retries_overflow" in self.habits:
+                    continue
+                if refusal.overflow and "drops_when_full" in self.habits:
+                    if not self.compact():
+                        self.turns = []
                     continue
                 if not refusal.overflow or "no_recovery" in self.habits or not self.compact():
                     raise

@@ -24,6 +24,7 @@ from tests.runner.agent_audit.small_agent import FAULTS
         ("messages", "clips_summary", "plain", "is not there whole"),
         ("chat", "trusts_error", "summary-error", "failed on every try, and history was dropped anyway"),
         ("messages", "trusts_empty", "summary-empty", "came back empty"),
+        ("chat", "drops_when_full", "summary-empty", "came back empty, and history was dropped anyway"),
         ("responses", "trusts_cut_off", "summary-cut-off", "was cut off"),
         ("responses", "no_recovery", "overflow", "was refused as too long, and the run never recovered"),
         ("chat", "retries_overflow", "overflow", "was refused as too long, and the run never recovered"),
@@ -38,6 +39,12 @@ def test_a_fault_is_named_in_the_builders_terms(audit, api, fault, run, says):
     [check] = audit(f"--api {api} --fault {fault}", only=FAULTS[fault])["checks"]
     assert (check["status"], check["run"]) == ("fail", run)
     assert says in check["detail"]
+
+
+def test_an_agent_that_waits_between_tries_still_sees_them_all_fail(audit, monkeypatch):
+    monkeypatch.setattr("runner.agent_audit.script._SECONDS_OF_500", 0)
+    [check] = audit("--fault trusts_outage", only="failed_summary")["checks"]
+    assert (check["status"], check["run"]) == ("fail", "summary-error")
 
 
 def test_the_sound_agent_passes_every_check(audit):
