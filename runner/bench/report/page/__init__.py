@@ -12,12 +12,14 @@ from runner.bench.report.page.markup import Content, tag
 from runner.bench.report.page.markup import Markup as Markup
 from runner.bench.report.summary import Report, episodes
 
-_ACCURACY = (
-    "Solved counts whole, valid answers among the episodes that were judged; a line is its 95% Wilson interval. "
-    "Saw the exit counts those that found it, whether or not they could tell the way. Path share is how much of a "
-    "shortest path the answer covered before its first fault, and Route kept how much of the way so far a summary "
-    "held. Errors and unfinished episodes are not judged."
-)
+_HEADINGS = {
+    "Solved": "Solved counts whole, valid answers among the judged episodes: not errors, nor unfinished ones.",
+    "Saw the exit": "Saw the exit counts those that found it, whether or not they could tell the way.",
+    "95% interval": "The interval, drawn as a line, is Wilson's.",
+    "Exact": "Exact counts the answers that equal the reference solution to the letter.",
+    "Path share": "Path share is how much of a shortest path the answer covered before its first fault.",
+    "Route kept": "Route kept is how much of the way so far a summary held.",
+}
 _REASONS = {
     "exit_found": "saw the exit, but gave no valid path",
     "gave_up": "stopped before it saw the exit",
@@ -44,12 +46,14 @@ def page(report: Report) -> str:
 def _body(report: Report, title: str) -> Content:
     now = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
     by_group = accuracy_chart(report) if len(report.groups) > 1 else None
+    accuracy = tables.accuracy_table(report)
+    explained = " ".join(_HEADINGS[heading] for heading in accuracy.headings if heading in _HEADINGS)
     return [
         tag("h1", title),
         tag("p", tables.headline(report), class_="headline"),
         tag("p", f"{episodes(len(report.whole.scores))} · maze-mcp {__version__} · {now}", class_="faint"),
         tag("ul", (tag("li", note) for note in report.notes), class_="notes") if report.notes else None,
-        table_section(tables.accuracy_table(report), _ACCURACY, accuracy_chart(report, by_group=False)),
+        table_section(accuracy, explained, accuracy_chart(report, by_group=False)),
         section("By size or level", None, by_group),
         table_section(tables.pair_table(report.pairs), _PAIRS),
         table_section(tables.reason_table(report), _explain_reasons(report)),
