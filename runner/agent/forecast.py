@@ -94,12 +94,12 @@ def corrected_forecast(state: RunState) -> Forecast:
 
 
 def _project(pace: _Pace, settings: RunSettings, window: int, price: Price | None) -> Forecast:
-    prompt = pace.first_prompt
+    prompt, kept = pace.first_prompt, SHARE_AFTER_CUT if settings.keep is None else settings.keep
     cached = turns = read = written = 0
     overflows = False
     while turns <= pace.turns and not overflows:
-        if settings.strategy != "none" and prompt > SHARE_BEFORE_CUT * window:
-            prompt, cached = pace.first_prompt + int(SHARE_AFTER_CUT * window), 0
+        if settings.strategy != "none" and prompt > (settings.trigger or SHARE_BEFORE_CUT) * window:
+            prompt, cached = pace.first_prompt + int(kept * window), 0
         turns, read, written = turns + 1, read + cached, written + prompt - cached
         overflows = prompt > window
         cached, prompt = prompt, prompt + pace.growth

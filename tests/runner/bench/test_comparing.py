@@ -108,6 +108,13 @@ def test_each_pair_of_swept_arms_that_differ_in_one_thing_is_compared(cli):
     assert cli("resume", "out", "--json").json["results"] == report["results"]
 
 
+def test_the_forecast_of_a_sweep_follows_trigger_and_keep(cli):
+    sweep = ("--strategy", "window", "--trigger", 0.5, "--trigger", 0.9, "--keep", 0, "--keep", 0.3)
+    forecast = cli("bench", "--mazes-per-size", 1, "--context-window", 16000, *sweep, "--dry-run", "--json").json
+    tokens = {(arm["trigger"], arm["keep"]): arm["tokens"] for arm in forecast["forecast"]}
+    assert tokens[0.5, 0] < tokens[0.5, 0.3] < tokens[0.9, 0.3]
+
+
 def test_any_other_flag_given_twice_gets_a_warning(cli):
     flags = ("bench", "--game", "ascii", "--dry-run", "--model", "scripted/dfs", "--model", "scripted/random")
     assert "Warning" not in cli(*flags, "--seed", 1, "--seed=1").err
