@@ -39,7 +39,7 @@ def _announce_agent(tap: str | None) -> bool:
     if tap is None:
         say("An outside agent spends on its own account: without --tap, --max-cost does not hold for it.")
     elif tap_address(tap) is None:
-        say("The agent's model is the simulator: a script, not a model. It is free.")
+        say("The simulator answers: a script, not a model. Nothing is billed; a cost is what the named model charges.")
     else:
         say("The agent chooses its model and its requests, so there is no forecast.")
         return True

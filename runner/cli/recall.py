@@ -34,7 +34,10 @@ def recall(
     output: Annotated[OutputOptions, Flags(OutputOptions, "out", "yes", "json")],
     dry_run: DryRun = False,
 ) -> None:
-    """Measure how much of a long conversation a model recalls. The same --out again resumes."""
+    """Measure how much of a long conversation a model recalls. The same --out again resumes.
+
+    With --strategy, --context-window is 16,000 by default.
+    """
     names, strategies = ([given[name] for given in compared[name]] for name in ("model", "strategy"))
     models = open_models(names, settings, ExecutionOptions(api_key="unused") if dry_run else execution)
     plan = RecallPlan(options, settings, models, strategies, compared["summary_prompt"])

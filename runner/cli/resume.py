@@ -15,6 +15,7 @@ from runner.cli.flags import Flags
 from runner.cli.options import ONE_RUN_OUTPUT, OutputOptions
 from runner.cli.output import say
 from runner.cli.playing import play_and_report, report
+from runner.model_recall.asking import MANIFEST
 from runner.settings import ExecutionOptions, RunSettings, flag_name
 from runner.start import check_run
 from runner.trace import resuming
@@ -43,6 +44,8 @@ def resume(
         _refuse_what_is_for_one_run(directory, changes | {"out": output.out, "expect": output.expect})
         resume_benchmark(directory, changes, execution, output)
         return
+    if (directory / MANIFEST).is_file():
+        raise MazeError(f"{directory} is from `recall`. To go on, give that command again with --out {directory}.")
     folder = resuming.find_run(directory)
     past, state = resuming.load_run(folder)
     forks = bool(changes.keys() & _FORKING)

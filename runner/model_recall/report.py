@@ -38,7 +38,7 @@ def write_recall_report(recall: Recall) -> Json:
     write_atomically(folder / QUESTIONS, csv_text([_row(tally, it) for tally, answers in in_order for it in answers]))
     write_atomically(folder / PICTURE, drawn := png_bytes(picture(results)))
     source = f"data:image/png;base64,{b64encode(drawn).decode()}"
-    image = tag("img", src=source, alt="The tables below, drawn", style="width: 100%; min-width: 760px")
+    image = tag("img", src=source, alt="The tables below, drawn", style="width: 100%")
     body = [
         tag("h1", "Maze recall"),
         tag("p", _METHOD, class_="faint"),
