@@ -71,10 +71,11 @@ class ServedModel(Model):
             except ModelError as error:
                 if error.billed or error.status not in (400, 404, 416, 422, 500):
                     raise
-                self._quirks |= {name for name, said in self.complaints.items() if re.search(said, str(error), re.I)}
+                shown = {name for name, said in self.complaints.items() if re.search(said, str(error), re.I)}
+                self._quirks |= shown
                 if allowed := allowed_reply_tokens(error, asked):
                     self._most_tokens = allowed
-                elif self._quirks == quirks:
+                elif shown <= quirks:
                     raise
             else:
                 self.name_in_replies = reply.model or self.name_in_replies

@@ -25,7 +25,7 @@ def documented(column):
         ("LangChain, no trim", OF_TWO_RUNS, "keeps_facts", "Each result was kept or summarised"),
         ("pydantic-ai", f"{OF_TWO_RUNS},overflow", "overflow", "did not fit: summarise less at a time"),
         ("OpenAI Agents", "solves,overflow,big_result", "solves", "cut too late, or never"),
-        ("Strands", "solves,failed_summary", "failed_summary", "was cut off, and history was dropped anyway"),
+        ("Strands", "solves,failed_summary", "failed_summary", "came back empty, and history was dropped anyway"),
     ],
     ids=COLUMNS.values(),
 )
