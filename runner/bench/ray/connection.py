@@ -35,7 +35,7 @@ def joined(address: str) -> Iterator[Any]:
     try:
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except Exception as error:  # Ray has no error type for this.
-        raise MazeError(f"Cannot join the Ray cluster at {address}: {last_channel(error)}") from None
+        raise MazeError(f"Cannot join the Ray cluster at {address}: {last_line(error)}") from None
     if on_terminate and threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, on_terminate)  # Ray's own handler would exit with no report.
     try:
@@ -60,7 +60,7 @@ def _require_listener(address: str) -> None:
         raise MazeError(f"No Ray cluster answers at {address}: {error.strerror or error}.") from None
 
 
-def last_channel(error: BaseException) -> str:
+def last_line(error: BaseException) -> str:
     """Ray puts the worker's traceback before the cause."""
     return (str(error).strip() or type(error).__name__).splitlines()[-1].strip()
 
@@ -69,7 +69,7 @@ def worker_failure(error: BaseException) -> MazeError:
     cause = getattr(error, "cause", None)
     if isinstance(cause, MazeError):
         return MazeError(f"On a Ray worker: {cause}")
-    return MazeError(f"A Ray worker failed: {last_channel(error)} {_SET_UP}")
+    return MazeError(f"A Ray worker failed: {last_line(error)} {_SET_UP}")
 
 
 @contextmanager
