@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 
-_WINDOW, _OVERLAP = 2**14, 2**12
+_WINDOW, _OVERLAP = 2**12, 2**11
+"""Another thread waits out a window each time that it wants to run, which is dozens of times a request."""
+_SHORT = 2**14
 
 
 def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     """As `finditer`, for a pattern that never matches nothing, and that needs less than the overlap to match at all."""
     position = 0
-    while len(text) - position > _WINDOW + _OVERLAP:
+    while len(text) - position > _SHORT:
         end = position + _WINDOW
         for match in pattern.finditer(text, position, end + _OVERLAP):
             if match.start() >= end:
