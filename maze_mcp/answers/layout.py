@@ -23,7 +23,9 @@ _STAND_INS = {
 _MARKUP = re.compile(
     r"\x1b\[[\d;]*+m|\\(?=[|()\[\]\"])|</?(?:[bipu]|em|strong|code|pre|[ou]l|table)>|<tr>|</td>|\\(?:begin|end)\{\w{1,20}\*?\}"
 )
-_SHORT_BRACKET = re.compile(r"\{[^{}]{0,400}+\}|[\[(][\s\d,]{0,80}+[\])]|\[\s*+\"\w++\",\s*+\d++\s*+\]")
+_SMALL_OBJECT = re.compile(
+    r"\{[^{}]{0,400}+\}|[\[(][\s\d,]{0,80}+[\])]|\[\s*+\"\w++\",\s*+\d++\s*+\]|- [xy]: \d++\n ++[xy]: \d++"
+)
 _DRAWING = re.compile(
     r" *+(?=.*[+|\u250c-\u253c])[-+=:|\u2500-\u253c ]{5,}+"  # A table's rule.
     r"|(?=.*#.*#)[#.*SEoxX?\u00b7\u2190-\u2193 ]{3,}+"  # A row of a maze.
@@ -36,6 +38,8 @@ _BULLET = re.compile(
     r"|[-*+\u2022\u25e6\u2013](?= )|[a-z]\)(?= )|\u2022|\|(?: *+\d++ *+\|)?)",
     FLAGS,
 )
+_STEPS = r"(?P<first>\d{1,6})(?:[-\u2013](?P<last>\d{1,6}))?"
+_STEP_RANGE = re.compile(rf"(?P<indent> *+)(?:[-*+] )?(?:(?:step|move)s? )?{_STEPS}(?(last)[.):] (?=\S)|(?!))", FLAGS)
 _NUMBER_IN_LINE = re.compile(r"(?<!\S)(?<!\d, )(?:(?:step|move) |\()?(\d{1,6})[.):] ++(?=[^\s,;-])", FLAGS)
 _BLANK_LINES = re.compile(r"\n{3,}+")
 _SENTENCE_END = re.compile(r"(?<=[^.][.!?]) ++(?![\d,.-])")
@@ -60,6 +64,8 @@ class Sentence(NamedTuple):
     indent: int = 0
     continues: bool = False
     """Whether it is a further stretch of a very long sentence."""
+    numbers: int = 1
+    """How many of the list's numbers it takes: "Steps 4-6" takes three."""
 
 
 def sentences(text: str) -> Iterator[Sentence]:
@@ -82,10 +88,18 @@ def _in_stretches(sentence: Sentence) -> Iterator[Sentence]:
 
 
 def _line(place: int, text: str) -> Sentence:
+    if (steps := _STEP_RANGE.match(text)) and (count := _count_of(steps)) > 1:
+        rest = text[steps.end() :].rstrip(" .")
+        rest += f" x{count}" * is_one_move(rest)
+        return Sentence(rest, place, True, int(steps["first"]), len(steps["indent"]), numbers=count)
     if bullet := _BULLET.match(text):
         digits = bullet["step"] or bullet["bare"] or bullet["number"]
         return Sentence(text[bullet.end() :], place, True, number(digits) if digits else None, len(bullet["indent"]))
     return Sentence(text.lstrip(), place, indent=len(text) - len(text.lstrip()))
+
+
+def _count_of(steps: re.Match[str]) -> int:
+    return int(steps["last"] or steps["first"]) - int(steps["first"]) + 1
 
 
 def _with_whole_steps(lines: Iterator[Sentence]) -> Iterator[Sentence]:
@@ -104,12 +118,12 @@ def _with_whole_steps(lines: Iterator[Sentence]) -> Iterator[Sentence]:
 
 
 def _undecorated(text: str) -> str:
-    """The text without bold marks, escapes and LaTeX, whose `\\right)` is no move. A small JSON object is one line."""
+    """The text without bold marks, escapes and LaTeX, whose `\\right)` is no move. A small object is one line."""
     text = replaced(_LATEX, lambda match: _LATEX_ARROWS.get((match[1] or match[2] or "").lower(), " "), text)
     text = replaced(_MARKUP, "", replaced(_LATEX_TEXT, lambda match: f" {match[1]} ", text))
     for written, meant in _STAND_INS.items():
         text = text.replace(written, meant)
-    return replaced(_SHORT_BRACKET, _on_one_line, text)
+    return replaced(_SMALL_OBJECT, _on_one_line, text)
 
 
 def _on_one_line(bracket: re.Match[str]) -> str:
@@ -158,6 +172,9 @@ def _as_steps(table: list[list[str]]) -> list[str]:
     """A bulleted line for each row, with the numbers of its columns put where a sentence has them. Or nothing."""
     has_header = not any(map(_COUNT.fullmatch, table[0]))
     header, rows = ([name.lower() for name in table[0]], table[1:]) if has_header else ([""] * len(table[0]), table)
+    ranges = [steps for row in rows if (steps := re.fullmatch(_STEPS, row[0]))]
+    if len(ranges) == len(rows) and any(steps["last"] for steps in ranges):
+        header[0], rows = "", [[f"x{_count_of(steps)}", *row[1:]] for steps, row in zip(ranges, rows, strict=True)]
     columns = list(zip(*rows, strict=True))
     numeric = [
         place for place, column in enumerate(columns) if 2 * sum(map(bool, map(_COUNT.fullmatch, column))) > len(rows)

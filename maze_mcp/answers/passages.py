@@ -194,7 +194,7 @@ def _goes_on(passage: Passage, new: Statement, marked: bool, start: Cell | None)
     before, now = passage.last.sentence, new.sentence
     if now.continues and now.line == before.line:
         return True
-    counts_on = before.number is not None and now.number == before.number + 1
+    counts_on = before.number is not None and now.number == before.number + before.numbers
     if new.attempt != passage.last.attempt and not counts_on:
         return False
     cells = [item.cell for item in new.saying.items if item.form == "cell"]

@@ -66,6 +66,20 @@ def elided(dots, between=" → "):
     return write
 
 
+def ranged(form, head=""):
+    """A line for each leg, under the numbers of its steps."""
+
+    def write(path):
+        lines, first = [], 1
+        for _, b, word, n in legs(path):
+            numbers = f"{first}-{first + n - 1}" if n > 1 else first
+            lines.append(form.format(r=numbers, s="s" * (n > 1), word=word, side=SIDES[word], b=b, n=n))
+            first += n
+        return head + "\n".join(lines)
+
+    return write
+
+
 def as_json(make, **options):
     return lambda path: json.dumps(make(path), **options)
 
@@ -191,6 +205,7 @@ CELL_WORDINGS = {
         sections(["**Upper loop:** ", "**Long corridor:** ", "**To the exit:** "], compass(), between="\n"),
     ],
     "step_from_to": [
+        ranged("Step{s} {r}: {side} to {b}"),
         each("From {a} go {side} to {b}.", between=" "),
         each("{a} --{side}--> {b}"),
         each("{i}. {a} to {b} ({n} {side})"),
@@ -204,6 +219,8 @@ CELL_WORDINGS = {
         as_json(lambda path: [{"from": leg.a, "to": leg.b, "move": leg.word} for leg in legs(path)], indent=2),
     ],
     "table": [
+        ranged("| {r} | {word} | {b} |", "| Steps | Direction | Position |\n|---|---|---|\n"),
+        cells("  - x: {}\n    y: {}", "\n", "path:\n"),
         each("| {i} | {a} | {b} | {Side} | {n} |", head="| # | From | To | Way | Length |\n|-|-|-|-|-|\n"),
         each("| {n} | {word} |", head="| Count | Move |\n|---|---|\n"),
         each("{i} | {S} | {n}", head="Step | Dir | Distance\n--- | --- | ---\n"),
@@ -219,6 +236,14 @@ CELL_WORDINGS = {
 }
 
 MOVE_WORDINGS = {
+    "step_ranges": [
+        ranged("Step{s} {r}: {side}"),
+        ranged("- **Step{s} {r}:** go {word}."),
+        ranged("Move{s} {r}: {word} x{n}"),
+        ranged("{r}. {word}"),
+        ranged("| {r} | {word} |", "| Steps | Direction |\n|---|---|\n"),
+        ranged("| {r} | {word} | {n} |", "| Step | Direction | Cells |\n|---|---|---|\n"),
+    ],
     "from_to_bullets": [
         each("- {ra} -> {rb} ({word})", steps),
         each("{i}. I am at {ra}, so I move {word}.", steps),
