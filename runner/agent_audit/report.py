@@ -15,6 +15,7 @@ from runner.messages import Block, ProviderBlock, Text, ToolCall
 
 _LONGEST_BLOCK = 6_000
 _KINDS = {"turn": "to play", "cut": "after a cut", "side": "side request", "failed": "refused or failed on purpose"}
+_LEGEND = tag("ul", (tag("li", tag("i", class_=kind), name) for kind, name in _KINDS.items()), class_="legend")
 _METHOD = (
     "A flawless script played the model's part, so each loss is the agent's own. The audit sees requests only: "
     "results that an agent moves to a store of its own count as gone."
@@ -27,7 +28,6 @@ def page(results: dict[str, Any], findings: dict[str, Finding], runs: Runs) -> s
         for it in results["checks"]
     )
     facts = f"{results['context_window']:,}-token window · seed {results['seed']} · maze-mcp {__version__}"
-    legend = tag("ul", (tag("li", tag("i", class_=kind), name) for kind, name in _KINDS.items()), class_="legend")
     faults = {it.seen: it.run for it in findings.values() if it.run and it.seen}
     body = [
         tag("h1", "Audit passed" if results["passed"] else "Audit failed"),
@@ -39,7 +39,7 @@ def page(results: dict[str, Any], findings: dict[str, Finding], runs: Runs) -> s
         section(
             "The context by request",
             "A bar is a request. The top is the provider's window.",
-            [legend, map(_run, runs.values())],
+            [_LEGEND, map(_run, runs.values())],
         ),
     ]
     return document("Audit", body, files(__package__).joinpath("style.css").read_text(encoding="utf-8"))
@@ -83,7 +83,8 @@ def _fault(run: Played, seen: Seen, findings: dict[str, Finding]) -> Content:
     earlier = [it for it in run.record.requests if it.number < seen.number]
     before = next((it for it in reversed(earlier) if it.to_play and not it.refusal), None)
     pair = [_request(before, "before", seen, "gone") if before else None, _request(seen, "the fault", before, "new")]
-    content = [*(tag("p", it.detail) for it in here.values()), _chart(run, seen), tag("div", pair, class_="columns")]
+    details = [tag("p", it.detail) for it in here.values()]
+    content = [details, _LEGEND, _chart(run, seen), tag("div", pair, class_="columns")]
     if before and before is not earlier[-1]:
         content.append(
             tag("details", tag("summary", "The last request between them"), _request(earlier[-1], "between"))

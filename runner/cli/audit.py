@@ -1,10 +1,8 @@
 """`maze-runner audit`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import anyio
 from typer import Exit, Option
 
 from runner.agent_audit.checks import CHECKS
@@ -13,7 +11,8 @@ from runner.agent_audit.run import DEFAULT_WINDOW, run_audit
 from runner.agent_audit.trials import Played
 from runner.cli.flags import Flags
 from runner.cli.options import OutputOptions
-from runner.cli.output import EXIT_FAILED, EXIT_UNEXPECTED_OUTCOME, say, show, show_json
+from runner.cli.output import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_UNEXPECTED_OUTCOME, say, show, show_json
+from runner.cli.playing import run_interruptibly
 from runner.settings import RunSettings
 
 _WORDS = {"pass": "pass", "fail": "FAIL", "not_reached": "not reached"}
@@ -29,8 +28,15 @@ def audit(
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write the checks as JUnit XML too.")] = None,
 ) -> None:
     """Show what an agent forgets. A script plays the model, so it needs no key and costs nothing."""
-    run = partial(run_audit, **player, context_window=context_window, seed=seed, only=only or (), allow=allow or ())
-    results = anyio.run(partial(run, junit=junit, out=output.out, on_run=_announce))
+    chosen = {"context_window": context_window, "seed": seed, "only": only or (), "allow": allow or ()}
+    results: dict[str, Any] = {}
+
+    async def run() -> None:
+        results.update(await run_audit(**player | chosen, junit=junit, out=output.out, on_run=_announce))
+
+    if run_interruptibly(run):
+        say("The audit was interrupted, so it has no verdict.")
+        raise Exit(EXIT_INTERRUPTED)
     if output.json:
         show_json(results)
     if results["error"]:

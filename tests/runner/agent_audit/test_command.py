@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -79,6 +80,16 @@ def test_an_agent_that_offers_no_tool_never_played():
 def test_a_silent_agent_is_stopped(monkeypatch):
     monkeypatch.setattr(trials, "SILENCE_SECONDS", 0.3)
     assert "0.3 s with no request" in runner.audit(python("import time; time.sleep(600)"))["error"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no polite kill")
+def test_a_polite_kill_ends_the_run_and_gives_no_verdict(cli, tmp_path):
+    agent = python(f"import os, signal, time; os.kill({os.getpid()}, signal.SIGTERM); time.sleep(600)")
+    done = cli("audit", "--agent", agent, "--out", "out")
+    assert done.status == 130
+    assert "no verdict" in done.err
+    assert json.loads((tmp_path / "out/plain/result.json").read_text())["outcome"] == "cancelled"
+    assert not (tmp_path / "out/audit.json").exists()
 
 
 @pytest.mark.parametrize(
