@@ -8,6 +8,7 @@ const REWORDINGS = [
   [/--trigger [\d.]+ of this window/, "the cut in this window"],
   [/Raise either, or use --strategy/, "Raise the window, or choose"],
   [/Use --model/, "Choose"],
+  [/(?:Give|Check) (--api responses|--max-tokens|--effort)\./, "The page cannot set that. maze-runner solve takes $1."],
   [/ Use the handle that you got at its start, or start another\./, ""],
   [
     /Measured use of ([\d,]+) tokens passed our limit of ([\d,]+)\. The provider did not refuse\./,

@@ -121,6 +121,13 @@ def test_after_a_providers_error_it_goes_on(page, paid):
     assert len(results()) == 1
 
 
+def test_a_remedy_that_the_page_lacks_names_the_command_that_has_it(page, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key-0123456789")
+    with simulator(faults=["no_chat_tools"]) as api, page_site(model="openai/new", base_url=f"{api.url}/v1") as site:
+        start(opened(page, site))
+        expect(page.locator(".detail:visible")).to_contain_text("maze-runner solve takes --api responses.")
+
+
 def test_watch_takes_up_a_killed_run_and_one_at_its_turn_limit(page, site):
     stored_run("killed")
     cut_short("killed", 6)
