@@ -1,5 +1,7 @@
 """The table of commands, and the one place where errors become exit statuses."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -71,6 +73,9 @@ def build_app(chosen: Collection[str] = COMMANDS) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # The SDKs' classes are many and never die: collect seldom, and not at the exit. See tests/speed/tricks.py.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A model's emoji must not stop a cp1252 console.

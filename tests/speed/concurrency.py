@@ -49,7 +49,7 @@ class Endpoint:
         self.last_reply = time.perf_counter()
 
 
-async def measure(folder):
+async def measure(folder, runner=(sys.executable, "-m", "runner")):
     """Seconds from the first request to the last reply, and to the command's exit."""
     endpoint = Endpoint()
     async with await asyncio.start_server(endpoint.attend, "127.0.0.1", 0) as server:
@@ -59,7 +59,7 @@ async def measure(folder):
         own = {"OPENAI_API_KEY": "none", "MAZE_MCP_STORE": "episodes.db", "MAZE_MCP_CACHE": "cache"}
         pipes = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.PIPE}
         process = await asyncio.create_subprocess_exec(
-            sys.executable, "-m", "runner", "bench", *flags.split(), cwd=folder, env=os.environ | own, **pipes
+            *runner, "bench", *flags.split(), cwd=folder, env=os.environ | own, **pipes
         )
         out, err = await process.communicate()
         ended = time.perf_counter()

@@ -1,4 +1,4 @@
-"""What the server's two process-wide settings are worth: each is turned off in every other run.
+"""What the process-wide settings of the server and the runner are worth: each is turned off in every other run.
 
 python -m tests.speed.tricks
 """
@@ -12,13 +12,17 @@ from statistics import median
 
 import psutil
 
+from tests.speed import concurrency
 from tests.speed.load import beside_a_big_maze
 from tests.support.servers import COMMAND, stdio_server
 
 
-def without(setting):
+RUNNER = [sys.executable, "-m", "runner"]
+
+
+def without(setting, entry):
     module = setting.partition(".")[0]
-    code = f"import {module}; {setting} = lambda *_: None; from maze_mcp.server.main import main; main()"
+    code = f"import {module}; {setting} = lambda *_: None; from {entry} import main; main()"
     return [sys.executable, "-c", code]
 
 
@@ -38,8 +42,13 @@ def move_ms(command, store):
     return asyncio.run(beside_a_big_maze(store, command))["beside"]["median_ms"]
 
 
-def compared(figure, setting, store, pairs):
-    runs = [(figure(COMMAND, store), figure(without(setting), store)) for _ in range(pairs)]
+def bench_ms(command, _store):
+    with tempfile.TemporaryDirectory() as folder:
+        return asyncio.run(concurrency.measure(folder, command))[1] * 1000
+
+
+def compared(figure, setting, store, pairs, command=COMMAND, entry="maze_mcp.server.main"):
+    runs = [(figure(command, store), figure(without(setting, entry), store)) for _ in range(pairs)]
     return dict(zip(("with", "without"), (round(median(side), 1) for side in zip(*runs, strict=True)), strict=True))
 
 
@@ -49,6 +58,8 @@ def measure():
         return {
             "exit_cpu_ms": compared(exit_cpu_ms, "gc.freeze", store, 5),
             "move_beside_a_big_maze_ms": compared(move_ms, "sys.setswitchinterval", store, 3),
+            "bench_ms_freeze": compared(bench_ms, "gc.freeze", store, 7, RUNNER, "runner.cli.app"),
+            "bench_ms_threshold": compared(bench_ms, "gc.set_threshold", store, 7, RUNNER, "runner.cli.app"),
         }
 
 

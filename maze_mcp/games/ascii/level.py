@@ -1,7 +1,7 @@
 """A maze in plain sight. Its seeds give the mazes of ascii-maze-benchmark, so that scores stay comparable."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 from typing import Any
 
@@ -72,7 +72,7 @@ class AsciiLevel(RoomsLevel):
         return labelled_text(self.grid)
 
     def prompt(self) -> str:
-        example = AsciiLevel(maze=_EXAMPLE, directional_mode=self.directional_mode)
+        example = _example(self.directional_mode)
         paragraphs = [
             self.rules,
             _LIST_THE_MOVES if self.directional_mode else _MARK_THE_PATH,
@@ -118,3 +118,8 @@ class AsciiLevel(RoomsLevel):
             return judge_moves(self.grid, read_route(answer, start=self.grid.entry), len(self._path) - 1)
         except Unreadable as unreadable:
             return unreadable.verdict
+
+
+@cache
+def _example(directional_mode: bool) -> AsciiLevel:
+    return AsciiLevel(maze=_EXAMPLE, directional_mode=directional_mode)
