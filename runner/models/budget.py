@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import lru_cache
 
 import anyio
 
@@ -11,6 +12,7 @@ from runner.models.pricing import Price, dollars
 SHORTEST_USEFUL_REPLY = 256
 
 
+@lru_cache(maxsize=256)  # A listed price is slow, and each request is priced for the cap and for the trace.
 def worst_case(price: Price, prompt_tokens: int, max_tokens: int) -> float:
     """A cache that has expired, or is not used, and a reply of full length."""
     return max(price(Usage(prompt_tokens, output=max_tokens)), price(Usage(0, 0, prompt_tokens, max_tokens)))
