@@ -12,7 +12,7 @@ from statistics import median
 from tests.support.servers import COMMAND, stdio_server
 
 BARE = [sys.executable, str(Path(__file__).with_name("bare_server.py"))]
-STARTS, CALLS, WINDOW = 9, 50_000, 1000
+STARTS, CALLS, WINDOW = 31, 50_000, 1000
 
 
 def seconds_to_listing(command):
