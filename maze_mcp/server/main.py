@@ -67,7 +67,8 @@ def _serve(store: Store, options: argparse.Namespace) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     options = _parse(arguments)
-    # Skips the last garbage collection, which every client would wait for. tests/speed/tricks.py shows its worth.
+    # Clients wait for garbage collections during the SDK's import, and for the last. See tests/speed/tricks.py.
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:
         with Store(options.store) as store:

@@ -14,6 +14,7 @@ import psutil
 
 from tests.speed import concurrency
 from tests.speed.load import beside_a_big_maze
+from tests.speed.stdio import seconds_to_listing
 from tests.support.servers import COMMAND, stdio_server
 
 
@@ -38,6 +39,10 @@ def exit_cpu_ms(command, store):
         return (of_children() - before) * 1000
 
 
+def start_ms(command, store):
+    return seconds_to_listing([*command, "--store", str(store)]) * 1000
+
+
 def move_ms(command, store):
     return asyncio.run(beside_a_big_maze(store, command))["beside"]["median_ms"]
 
@@ -56,6 +61,7 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder) / "store.db"
         return {
+            "start_ms": compared(start_ms, "gc.set_threshold", store, 31),
             "exit_cpu_ms": compared(exit_cpu_ms, "gc.freeze", store, 5),
             "move_beside_a_big_maze_ms": compared(move_ms, "sys.setswitchinterval", store, 3),
             "bench_ms_freeze": compared(bench_ms, "gc.freeze", store, 7, RUNNER, "runner.cli.app"),
