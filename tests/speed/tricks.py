@@ -17,7 +17,6 @@ from tests.speed.load import beside_a_big_maze
 from tests.speed.stdio import seconds_to_listing
 from tests.support.servers import COMMAND, stdio_server
 
-
 RUNNER = [sys.executable, "-m", "runner"]
 
 
