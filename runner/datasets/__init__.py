@@ -46,7 +46,10 @@ def load_dataset(source: str | Path) -> list[Example]:
 
 def _example(row: Row) -> Example:
     # Other people's sets may use these column names for other things, so only ours are read by them.
-    level = _generated_level(row) if {"format", "game", "maze"} <= row.keys() else _token_level(row)
+    missing = {"format", "game", "maze"} - row.keys()
+    if len(missing) == 1 and not CELL_TOKENS.search(str(row.get("prompt"))):
+        raise MazeError(f"Its {missing.pop()} is empty or missing. A generated set needs format, game and maze.")
+    level = _token_level(row) if missing else _generated_level(row)
     level.require_solvable()
     return Example(level, str(row.get("level", "")).strip().lower() or difficulty_of(level))
 

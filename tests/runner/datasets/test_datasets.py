@@ -102,6 +102,7 @@ WALLED = "<|0-0|><|right_wall|><|origin|><|0-1|><|left_wall|><|target|>"
         (jsonl().replace("origin", "blank"), r"line 1: The maze needs one <\|origin"),
         (json.dumps([ROWS[0], {"Level": "easy"}]), "row 2: Its Prompt"),
         ('{"format": 2, "game": "tokens", "maze": "?"}', "line 1: This set has format 2"),
+        ('{"format": 1, "game": "ascii", "maze": null, "prompt": "Solve."}', "line 1: Its maze is empty or missing"),
     ],
 )
 def test_a_bad_file_names_row_and_cause(content, message):
