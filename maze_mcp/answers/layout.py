@@ -172,7 +172,7 @@ def _as_steps(table: list[list[str]]) -> list[str]:
     """A bulleted line for each row, with the numbers of its columns put where a sentence has them. Or nothing."""
     has_header = not any(map(_COUNT.fullmatch, table[0]))
     header, rows = ([name.lower() for name in table[0]], table[1:]) if has_header else ([""] * len(table[0]), table)
-    ranges = [steps for row in rows if (steps := re.fullmatch(_STEPS, row[0]))]
+    ranges = [found for row in rows if (found := re.fullmatch(_STEPS, row[0]))]
     if len(ranges) == len(rows) and any(steps["last"] for steps in ranges):
         header[0], rows = "", [[f"x{_count_of(steps)}", *row[1:]] for steps, row in zip(ranges, rows, strict=True)]
     columns = list(zip(*rows, strict=True))

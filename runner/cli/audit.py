@@ -28,11 +28,11 @@ def audit(
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write the checks as JUnit XML too.")] = None,
 ) -> None:
     """Show what an agent forgets. A script plays the model, so it needs no key and costs nothing."""
-    chosen = {"context_window": context_window, "seed": seed, "only": only or (), "allow": allow or ()}
+    player |= {"context_window": context_window, "seed": seed, "only": only or (), "allow": allow or ()}
     results: dict[str, Any] = {}
 
     async def run() -> None:
-        results.update(await run_audit(**player | chosen, junit=junit, out=output.out, on_run=_announce))
+        results.update(await run_audit(**player, junit=junit, out=output.out, on_run=_announce))
 
     if run_interruptibly(run):
         say("The audit was interrupted, so it has no verdict.")
