@@ -38,8 +38,8 @@ _BULLET = re.compile(
     r"|[-*+\u2022\u25e6\u2013](?= )|[a-z]\)(?= )|\u2022|\|(?: *+\d++ *+\|)?)",
     FLAGS,
 )
-_STEPS = r"(?P<first>\d{1,6})(?:[-\u2013](?P<last>\d{1,6}))?"
-_STEP_RANGE = re.compile(rf"(?P<indent> *+)(?:[-*+] )?(?:(?:step|move)s? )?{_STEPS}(?(last)[.):] (?=\S)|(?!))", FLAGS)
+_STEPS = re.compile(r"(?P<first>\d{1,6})(?:[-\u2013](?P<last>\d{1,6}))?")
+_STEP_RANGE = re.compile(rf"(?P<indent> *+)(?:[-*+] )?(?:(?:step|move)s? )?{_STEPS.pattern}[.):] (?=\S)", FLAGS)
 _NUMBER_IN_LINE = re.compile(r"(?<!\S)(?<!\d, )(?:(?:step|move) |\()?(\d{1,6})[.):] ++(?=[^\s,;-])", FLAGS)
 _BLANK_LINES = re.compile(r"\n{3,}+")
 _SENTENCE_END = re.compile(r"(?<=[^.][.!?]) ++(?![\d,.-])")
@@ -172,7 +172,7 @@ def _as_steps(table: list[list[str]]) -> list[str]:
     """A bulleted line for each row, with the numbers of its columns put where a sentence has them. Or nothing."""
     has_header = not any(map(_COUNT.fullmatch, table[0]))
     header, rows = ([name.lower() for name in table[0]], table[1:]) if has_header else ([""] * len(table[0]), table)
-    ranges = [found for row in rows if (found := re.fullmatch(_STEPS, row[0]))]
+    ranges = [found for row in rows if (found := _STEPS.fullmatch(row[0]))]
     if len(ranges) == len(rows) and any(steps["last"] for steps in ranges):
         header[0], rows = "", [[f"x{_count_of(steps)}", *row[1:]] for steps, row in zip(ranges, rows, strict=True)]
     columns = list(zip(*rows, strict=True))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 _WINDOW, _OVERLAP = 2**12, 2**11
 """Another thread waits out a window each time that it wants to run, which is dozens of times a request."""
 _SHORT = 2**14
+"""So much is searched at once, and there a match may be of any length."""
 
 
 def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:

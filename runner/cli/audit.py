@@ -1,5 +1,6 @@
 """`maze-runner audit`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,13 +29,13 @@ def audit(
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write the checks as JUnit XML too.")] = None,
 ) -> None:
     """Show what an agent forgets. A script plays the model, so it needs no key and costs nothing."""
-    player |= {"context_window": context_window, "seed": seed, "only": only or (), "allow": allow or ()}
+    run = partial(run_audit, **player, context_window=context_window, seed=seed, only=only or (), allow=allow or ())
     results: dict[str, Any] = {}
 
-    async def run() -> None:
-        results.update(await run_audit(**player, junit=junit, out=output.out, on_run=_announce))
+    async def play() -> None:
+        results.update(await run(junit=junit, out=output.out, on_run=_announce))
 
-    if run_interruptibly(run):
+    if run_interruptibly(play):
         say("The audit was interrupted, so it has no verdict.")
         raise Exit(EXIT_INTERRUPTED)
     if output.json:

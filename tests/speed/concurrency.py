@@ -18,6 +18,7 @@ from contextlib import suppress
 from statistics import median
 
 REQUESTS, CONCURRENCY, LATENCY, TARGET = 200, 32, 0.25, 1.5
+RUNNER = (sys.executable, "-m", "runner")
 IDEAL = math.ceil(REQUESTS / CONCURRENCY) * LATENCY
 CHOICE = {"message": {"role": "assistant", "content": "down, down, right, right"}, "finish_reason": "stop"}
 BODY = json.dumps({"choices": [CHOICE], "usage": {"prompt_tokens": 300, "completion_tokens": 9}}).encode()
@@ -49,7 +50,7 @@ class Endpoint:
         self.last_reply = time.perf_counter()
 
 
-async def measure(folder, runner=(sys.executable, "-m", "runner")):
+async def measure(folder, runner=RUNNER):
     """Seconds from the first request to the last reply, and to the command's exit."""
     endpoint = Endpoint()
     async with await asyncio.start_server(endpoint.attend, "127.0.0.1", 0) as server:

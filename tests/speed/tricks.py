@@ -17,8 +17,6 @@ from tests.speed.load import beside_a_big_maze
 from tests.speed.stdio import seconds_to_listing
 from tests.support.servers import COMMAND, stdio_server
 
-RUNNER = [sys.executable, "-m", "runner"]
-
 
 def without(setting, entry):
     module = setting.partition(".")[0]
@@ -63,8 +61,10 @@ def measure():
             "start_ms": compared(start_ms, "gc.set_threshold", store, 31),
             "exit_cpu_ms": compared(exit_cpu_ms, "gc.freeze", store, 5),
             "move_beside_a_big_maze_ms": compared(move_ms, "sys.setswitchinterval", store, 3),
-            "bench_ms_freeze": compared(bench_ms, "gc.freeze", store, 7, RUNNER, "runner.cli.app"),
-            "bench_ms_threshold": compared(bench_ms, "gc.set_threshold", store, 7, RUNNER, "runner.cli.app"),
+            "bench_ms_freeze": compared(bench_ms, "gc.freeze", store, 7, concurrency.RUNNER, "runner.cli.app"),
+            "bench_ms_threshold": compared(
+                bench_ms, "gc.set_threshold", store, 7, concurrency.RUNNER, "runner.cli.app"
+            ),
         }
 
 
